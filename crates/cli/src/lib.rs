@@ -1,0 +1,64 @@
+//! The commands of the `yodomi` program: argument parsing and printing around the other crates.
+
+mod output;
+
+use std::ffi::OsString;
+use std::io::{ErrorKind, Write};
+use std::num::NonZeroUsize;
+
+use clap::{Parser, Subcommand};
+
+/// Finds fillers, word fragments and self-repairs in English and Japanese speech.
+#[derive(Parser)]
+#[command(name = "yodomi", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+
+    /// Worker threads [default: one per core]
+    #[arg(long, global = true, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+/// Runs the program on a command line, and returns its exit status:
+/// 0 for success, 1 for a failed input or run, 2 for wrong usage.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let arguments = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments,
+        Err(usage) => {
+            let _ = usage.print();
+            return if usage.use_stderr() { 2 } else { 0 };
+        }
+    };
+    let _ = env_logger::Builder::from_env(
+        env_logger::Env::new().filter_or("YODOMI_LOG", "yodomi=info"),
+    )
+    .format(|out, record| writeln!(out, "yodomi: {}", record.args()))
+    .try_init();
+    match dispatch(arguments) {
+        Ok(()) => 0,
+        Err(error) if is_broken_pipe(&error) => 0,
+        Err(error) => {
+            log::error!("{error:#}");
+            1
+        }
+    }
+}
+
+fn dispatch(arguments: Arguments) -> anyhow::Result<()> {
+    let threads = arguments.threads.map_or(0, NonZeroUsize::get);
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .build()?
+        .install(|| match arguments.command {})
+}
+
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error
+        .chain()
+        .filter_map(|cause| cause.downcast_ref::<std::io::Error>())
+        .any(|cause| cause.kind() == ErrorKind::BrokenPipe)
+}

@@ -1,0 +1,101 @@
+//! One speaker's stretch of speech.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Disfluency, tokenise};
+
+/// A language that Yodomi has rules for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Lang {
+    /// English, whose tokens are words.
+    En,
+    /// Japanese, whose tokens are characters.
+    Ja,
+}
+
+/// A stretch of a recording, in seconds from its beginning.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Interval {
+    /// When it begins.
+    pub start: f64,
+    /// When it ends.
+    pub end: f64,
+}
+
+/// A word or a character. Punctuation lies between tokens; a fragment's final hyphen is part of it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Token {
+    /// Where it stands in [`Utterance::text`].
+    pub bytes: Range<usize>,
+    /// When it was said, if known.
+    pub time: Option<Interval>,
+}
+
+/// A line of a transcript, with what is known about it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Utterance {
+    /// Its name, unique within a file or data directory.
+    pub id: String,
+    /// Who spoke.
+    pub speaker: Option<String>,
+    /// The recording that the times refer to.
+    pub recording: Option<String>,
+    /// Its language; `None` for any other than English and Japanese.
+    pub lang: Option<Lang>,
+    /// The text as it came.
+    pub text: String,
+    /// When it was said, if known.
+    pub time: Option<Interval>,
+    /// Its tokens, in order.
+    pub tokens: Vec<Token>,
+    /// Its disfluencies, by start and with the longer first. They can nest.
+    pub disfluencies: Vec<Disfluency>,
+}
+
+impl Utterance {
+    /// Tokenises `text`, and leaves everything else unknown.
+    pub fn new(id: impl Into<String>, text: impl Into<String>, lang: Option<Lang>) -> Self {
+        let text = text.into();
+        let tokens =
+            tokenise(&text, lang).into_iter().map(|bytes| Token { bytes, time: None }).collect();
+        Self { id: id.into(), lang, text, tokens, ..Self::default() }
+    }
+
+    /// The text of token `index`.
+    pub fn word(&self, index: usize) -> &str {
+        &self.text[self.tokens[index].bytes.clone()]
+    }
+
+    /// The indices of the tokens that overlap a range of the text.
+    pub fn tokens_in(&self, bytes: &Range<usize>) -> Range<usize> {
+        let first = self.tokens.partition_point(|token| token.bytes.end <= bytes.start);
+        let count = self.tokens[first..].partition_point(|token| token.bytes.start < bytes.end);
+        first..first + count
+    }
+
+    /// The range of the text that a non-empty run of tokens covers.
+    pub fn bytes_of(&self, tokens: &Range<usize>) -> Range<usize> {
+        self.tokens[tokens.start].bytes.start..self.tokens[tokens.end - 1].bytes.end
+    }
+
+    /// When a run of tokens was said, if its first and last have times.
+    pub fn time_of(&self, tokens: &Range<usize>) -> Option<Interval> {
+        let run = &self.tokens[tokens.clone()];
+        Some(Interval { start: run.first()?.time?.start, end: run.last()?.time?.end })
+    }
+
+    /// Puts the disfluencies in their documented order.
+    pub fn sort_disfluencies(&mut self) {
+        self.disfluencies.sort_by_key(|d| {
+            (
+                d.bytes.start,
+                std::cmp::Reverse(d.bytes.end),
+                d.kind != crate::Kind::Reparandum,
+                d.kind,
+            )
+        });
+    }
+}
