@@ -5,9 +5,11 @@
 
 mod disfluency;
 pub mod encoding;
+mod language;
 mod tokenise;
 mod utterance;
+mod words;
 
 pub use disfluency::{Disfluency, Kind, RepairType};
-pub use tokenise::tokenise;
+pub use tokenise::{normal_form, tokenise};
 pub use utterance::{Interval, Lang, Token, Utterance};

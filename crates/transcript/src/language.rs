@@ -1,0 +1,138 @@
+//! Choosing the language of a line.
+
+use crate::Lang;
+use crate::tokenise::{is_han, is_kana};
+use crate::words::{COMMON_ENGLISH, Words};
+
+/// Common words of other languages in the Latin script, some of which are English too.
+static COMMON_ELSEWHERE: Words = Words::new(
+    "a also am an as do he her i in is me no on so to was we will \
+     aber auch auf aus bei bin bitte das dass dem den der des die doch du ein eine einen es geht \
+     gibt habe haben ich ihr im ist kann kommt mit morgen nach nicht noch nur oder schon sich sie \
+     sind uhr und uns vom von wir wird zu zum zur \
+     ao aos com da de ela ele em essa esse est esta este eu foi isso mais mas meu minha muito na \
+     nao nos os para pela pelo por pouco que quero se seu sua tem tenho uma vai voce vou \
+     como con del el en hay la las lo los muy pero una yo \
+     au avec ce dans elle et il je le les ne nous oui pas qui sont suis sur tu un une vous \
+     che di gli non sono della questo \
+     dat een het ik niet voor zijn att det ett har ikke inte jag jeg och og som til \
+     jest nie tak bir bu ve dan ini itu saya tidak yang ang mga ng",
+);
+
+/// Characters that are frequent in Chinese and rare in Japanese written without kana.
+const CHINESE: &str = "是我你他她们們这這那很吗嗎呢吧啊嗯呃个個没沒在有不的";
+
+impl Lang {
+    /// The language of a line: English, Japanese, or `None` for any other.
+    ///
+    /// Text in the Latin script is English unless its words say otherwise,
+    /// so names, digits and an empty line are.
+    pub fn detect(text: &str) -> Option<Lang> {
+        let (mut english, mut foreign, mut latin) = (0, 0, 0);
+        let (mut kana, mut han, mut other) = (0, 0, 0);
+        for word in text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()) {
+            if word.is_ascii() {
+                latin += 1;
+                english += usize::from(COMMON_ENGLISH.contains(word));
+                let is_name = latin > 1 && word.starts_with(char::is_uppercase) || is_acronym(word);
+                let counts = !is_name || COMMON_ENGLISH.contains(word);
+                foreign += usize::from(counts && COMMON_ELSEWHERE.contains(word));
+            } else if word.chars().all(is_latin) {
+                latin += 1;
+                // With a capital, it may well be a name in an English sentence.
+                foreign += usize::from(word.starts_with(char::is_lowercase));
+            } else {
+                kana += word.chars().filter(|&c| is_kana(c)).count();
+                han += word.chars().filter(|&c| is_han(c)).count();
+                other += usize::from(!word.chars().any(|c| is_kana(c) || is_han(c)));
+            }
+        }
+        if kana + han > english.max(latin / 2) && kana + han >= other {
+            return (kana > 0 || han <= 8 && !text.chars().any(is_chinese)).then_some(Lang::Ja);
+        }
+        (foreign <= english && other <= latin / 2).then_some(Lang::En)
+    }
+
+    /// Its code in files and on the command line.
+    pub fn code(self) -> &'static str {
+        match self {
+            Lang::En => "en",
+            Lang::Ja => "ja",
+        }
+    }
+}
+
+impl std::str::FromStr for Lang {
+    type Err = String;
+
+    fn from_str(code: &str) -> Result<Self, String> {
+        [Lang::En, Lang::Ja]
+            .into_iter()
+            .find(|lang| lang.code().eq_ignore_ascii_case(code.trim()))
+            .ok_or_else(|| format!("unknown language \"{code}\"; the languages are en, ja"))
+    }
+}
+
+fn is_acronym(word: &str) -> bool {
+    word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_uppercase())
+}
+
+fn is_latin(c: char) -> bool {
+    matches!(c, 'A'..='\u{2bc}' | '\u{1e00}'..='\u{1eff}' | 'Ａ'..='ｚ')
+}
+
+/// Everyday Japanese keeps to the first level of JIS X 0208, which ends at 0x9872 in Shift_JIS.
+fn is_chinese(c: char) -> bool {
+    let is_everyday = || {
+        let mut buffer = [0; 4];
+        let (bytes, _, unmappable) = encoding_rs::SHIFT_JIS.encode(c.encode_utf8(&mut buffer));
+        !unmappable && *bytes <= [0x98, 0x72][..]
+    };
+    is_han(c) && (CHINESE.contains(c) || !is_everyday())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn assert_all(lang: Option<Lang>, lines: &[&str]) {
+        for line in lines {
+            assert_eq!(Lang::detect(line), lang, "{line}");
+        }
+    }
+
+    #[test]
+    fn english_may_be_short_or_borrowed() {
+        assert_all(
+            Some(Lang::En),
+            &[
+                "",
+                "um",
+                "7 7 2",
+                "José Núñez, uh, room 4",
+                "the café in Los Angeles",
+                "I said 寿司",
+            ],
+        );
+    }
+
+    #[test]
+    fn japanese_may_lack_kana_or_hold_latin() {
+        assert_all(Some(Lang::Ja), &["えー", "了解", "Google Docsで、えーと", "ｱﾉｰ"]);
+    }
+
+    #[test]
+    fn other_languages_are_neither() {
+        assert_all(
+            None,
+            &[
+                "Ele tem um gato.",
+                "Wir essen um sieben.",
+                "嗯，我是学生",
+                "今天天气好",
+                "ну да",
+                "네",
+            ],
+        );
+    }
+}
