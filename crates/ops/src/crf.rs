@@ -1,0 +1,275 @@
+//! The linear-chain conditional random field.
+//!
+//! A path's score is the sum of its emissions, `[positions, states]`, and its transitions,
+//! `[from, to]`. The transitions have one more row and column, for the edges of the sequence.
+
+use crate::{Graph, Matrix, ParamId, Sequences, Var};
+
+/// A CRF's transitions, ready for decoding.
+#[derive(Clone, Debug)]
+pub struct Chain {
+    states: usize,
+    /// `[from, to]`; minus infinity where a transition is forbidden.
+    scores: Vec<f32>,
+    /// The exponentials of `scores`.
+    factors: Vec<f64>,
+}
+
+/// What the forward-backward algorithm finds for one sequence.
+#[derive(Clone, Debug)]
+pub struct Posterior {
+    /// The logarithm of the sum over all paths.
+    pub log_partition: f64,
+    /// `[positions, states]`: the probability of each state at each position.
+    pub marginals: Matrix,
+}
+
+/// A sequence of states and its unnormalised score.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Path {
+    /// The state at each position.
+    pub states: Vec<u8>,
+    /// The sum of its emissions and transitions.
+    pub score: f32,
+}
+
+impl Chain {
+    /// A chain of at most 255 `states`, with the transitions that `allowed(from, to)` admits.
+    /// The index `states` stands for the edge. Without `transitions` they all score zero,
+    /// which decodes a softmax layer under constraints.
+    pub fn new(
+        states: usize,
+        transitions: Option<&Matrix>,
+        allowed: impl Fn(usize, usize) -> bool,
+    ) -> Self {
+        let score = |from: usize, to: usize| match transitions {
+            _ if !allowed(from, to) => f32::NEG_INFINITY,
+            Some(transitions) => transitions.row(from)[to],
+            None => 0.0,
+        };
+        let scores: Vec<f32> =
+            (0..=states).flat_map(|from| (0..=states).map(move |to| score(from, to))).collect();
+        Self {
+            states,
+            factors: scores.iter().map(|&score| f64::from(score).exp()).collect(),
+            scores,
+        }
+    }
+
+    fn index(&self, from: usize, to: usize) -> usize {
+        from * (self.states + 1) + to
+    }
+
+    /// The transitions that a path takes, from edge to edge.
+    fn steps(&self, path: &[u8]) -> impl Iterator<Item = usize> {
+        let states = path.iter().map(|&state| usize::from(state));
+        let from = [self.states].into_iter().chain(states.clone());
+        from.zip(states.chain([self.states])).map(|(from, to)| self.index(from, to))
+    }
+
+    /// The score of one path.
+    pub fn score(&self, emissions: &[f32], path: &[u8]) -> f32 {
+        let emitted = emissions
+            .chunks_exact(self.states)
+            .zip(path)
+            .map(|(row, &state)| row[usize::from(state)]);
+        emitted.sum::<f32>() + self.steps(path).map(|step| self.scores[step]).sum::<f32>()
+    }
+
+    /// The partition function and the marginals.
+    pub fn posterior(&self, emissions: &[f32]) -> Posterior {
+        self.forward_backward(emissions, None)
+    }
+
+    /// The negative log-probability of `path`. Writes its gradient with respect to the emissions,
+    /// and adds that with respect to the transitions.
+    pub fn loss(
+        &self,
+        emissions: &[f32],
+        path: &[u8],
+        d_emissions: &mut [f32],
+        d_transitions: &mut [f64],
+    ) -> f64 {
+        // Each gradient is an expected count less the count on the path.
+        let posterior = self.forward_backward(emissions, Some(d_transitions));
+        d_emissions.copy_from_slice(posterior.marginals.values());
+        for (row, &state) in d_emissions.chunks_exact_mut(self.states).zip(path) {
+            row[usize::from(state)] -= 1.0;
+        }
+        self.steps(path).for_each(|step| d_transitions[step] -= 1.0);
+        posterior.log_partition - f64::from(self.score(emissions, path))
+    }
+
+    /// Works on probabilities, not logarithms. Each α row is scaled to sum to one and each β row
+    /// takes the same factors, so they cancel in α·β, and their logarithms sum to the partition.
+    fn forward_backward(
+        &self,
+        emissions: &[f32],
+        mut expected_steps: Option<&mut [f64]>,
+    ) -> Posterior {
+        let (n, edge) = (self.states, self.states);
+        let length = emissions.len() / n;
+        let mut marginals = Matrix::zeros(length, n);
+        let leaving = |from: usize| &self.factors[self.index(from, 0)..][..=n];
+
+        // α[t][j] = emit[t][j] · Σᵢ α[t-1][i] · factor[i][j], after a first row that is all edge.
+        let mut alpha = vec![0.0; (length + 1) * (n + 1)];
+        alpha[edge] = 1.0;
+        let mut emit = vec![0.0; length * n];
+        let mut log_partition = 0.0;
+        for (t, (scores, emit)) in
+            emissions.chunks_exact(n).zip(emit.chunks_exact_mut(n)).enumerate()
+        {
+            let (before, here) = alpha[t * (n + 1)..].split_at_mut(n + 1);
+            let here = &mut here[..n];
+            for (i, mass) in before.iter().enumerate() {
+                here.iter_mut().zip(leaving(i)).for_each(|(sum, factor)| *sum += mass * factor);
+            }
+            let top = scores.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+            for j in 0..n {
+                // The floor keeps a path open when the likely states are forbidden.
+                emit[j] = f64::from((scores[j] - top).max(-80.0).exp());
+                here[j] *= emit[j];
+            }
+            let total: f64 = here.iter().sum();
+            let scale = 1.0 / total;
+            here.iter_mut().chain(emit).for_each(|value| *value *= scale);
+            log_partition += f64::from(top) + total.ln();
+        }
+        let last = &alpha[length * (n + 1)..];
+        let closing: f64 = last.iter().enumerate().map(|(i, mass)| mass * leaving(i)[edge]).sum();
+        log_partition += closing.ln();
+
+        // β[t][i] = Σⱼ factor[i][j] · ahead[j], where ahead[j] = emit[t+1][j] · β[t+1][j].
+        let mut ahead = vec![0.0; n + 1];
+        ahead[edge] = 1.0 / closing;
+        let mut beta = vec![0.0; n];
+        for (t, alpha) in alpha.chunks_exact(n + 1).enumerate().rev() {
+            if let Some(expected) = expected_steps.as_deref_mut() {
+                for (i, expected) in expected.chunks_exact_mut(n + 1).enumerate() {
+                    for ((sum, factor), ahead) in expected.iter_mut().zip(leaving(i)).zip(&ahead) {
+                        *sum += alpha[i] * factor * ahead;
+                    }
+                }
+            }
+            let Some(t) = t.checked_sub(1) else { break };
+            for (i, beta) in beta.iter_mut().enumerate() {
+                *beta = leaving(i).iter().zip(&ahead).map(|(factor, ahead)| factor * ahead).sum();
+            }
+            for i in 0..n {
+                marginals.row_mut(t)[i] = (alpha[i] * beta[i]) as f32;
+                ahead[i] = emit[t * n + i] * beta[i];
+            }
+            ahead[edge] = 0.0;
+        }
+        Posterior { log_partition, marginals }
+    }
+
+    /// The best path.
+    pub fn viterbi(&self, emissions: &[f32]) -> Path {
+        let (n, edge) = (self.states, self.states);
+        // best[t][j] = emissions[t][j] + maxᵢ (best[t-1][i] + scores[i][j]). Finding the maximising
+        // i again on the way back is cheaper than recording it for every j.
+        let mut best = vec![f32::NEG_INFINITY; (emissions.len() / n + 1) * (n + 1)];
+        best[edge] = 0.0;
+        for (t, scores) in emissions.chunks_exact(n).enumerate() {
+            let (before, here) = best[t * (n + 1)..].split_at_mut(n + 1);
+            for (so_far, leaving) in before.iter().zip(self.scores.chunks_exact(n + 1)) {
+                here[..n]
+                    .iter_mut()
+                    .zip(leaving)
+                    .for_each(|(best, step)| *best = best.max(so_far + step));
+            }
+            here.iter_mut().zip(scores).for_each(|(best, score)| *best += score);
+        }
+        let mut next = edge;
+        let backwards = best.chunks_exact(n + 1).skip(1).rev().map(|best| {
+            let through = |i: usize| best[i] + self.scores[self.index(i, next)];
+            next =
+                (1..n).fold(0, |winner, i| if through(i) > through(winner) { i } else { winner });
+            next as u8
+        });
+        let mut states: Vec<u8> = backwards.collect();
+        states.reverse();
+        Path { score: self.score(emissions, &states), states }
+    }
+
+    /// The `count` best paths, the best first; fewer if fewer are allowed.
+    pub fn n_best(&self, emissions: &[f32], count: usize) -> Vec<Path> {
+        /// A partial path: its last state, and its prefix's place in the previous position's list.
+        #[derive(Clone, Copy)]
+        struct Entry {
+            score: f32,
+            state: usize,
+            prefix: usize,
+        }
+        let extend = |prefixes: &[Entry], state: usize, emission: f32| {
+            let mut entries: Vec<Entry> = (prefixes.iter().enumerate())
+                .map(|(prefix, entry)| Entry {
+                    score: entry.score + self.scores[self.index(entry.state, state)] + emission,
+                    state,
+                    prefix,
+                })
+                .filter(|entry| entry.score.is_finite())
+                .collect();
+            entries.sort_by(|a, b| b.score.total_cmp(&a.score));
+            entries.truncate(count);
+            entries
+        };
+        // lists[t + 1] holds the `count` best paths into each state at position t.
+        let mut lists = vec![vec![Entry { score: 0.0, state: self.states, prefix: 0 }]];
+        for (t, scores) in emissions.chunks_exact(self.states).enumerate() {
+            lists.push(
+                (0..self.states)
+                    .flat_map(|state| extend(&lists[t], state, scores[state]))
+                    .collect(),
+            );
+        }
+        let trace = |end: Entry| {
+            let mut states = vec![0; lists.len() - 1];
+            let mut entry = end;
+            for (t, state) in states.iter_mut().enumerate().rev() {
+                entry = lists[t + 1][entry.prefix];
+                *state = entry.state as u8;
+            }
+            Path { states, score: end.score }
+        };
+        extend(&lists[lists.len() - 1], self.states, 0.0).into_iter().map(trace).collect()
+    }
+}
+
+impl Graph<'_> {
+    /// Adds `weight` times the negative log-probability of each sequence's path to the loss, and
+    /// returns the unweighted sum. `paths` has a state for each row. `chain` was made from `transitions`.
+    pub fn crf_loss(
+        &mut self,
+        emissions: &Var,
+        sequences: &Sequences,
+        (chain, transitions): (&Chain, ParamId),
+        paths: &[u8],
+        weight: f32,
+    ) -> f64 {
+        let mut d_emissions = Matrix::zeros(emissions.rows(), emissions.cols());
+        let mut d_transitions = vec![0.0; chain.scores.len()];
+        let mut loss = 0.0;
+        for rows in sequences.iter().filter(|rows| !rows.is_empty()) {
+            let path = &paths[rows.clone()];
+            loss += chain.loss(
+                emissions.slice(rows.clone()),
+                path,
+                d_emissions.slice_mut(rows),
+                &mut d_transitions,
+            );
+        }
+        d_emissions.values_mut().iter_mut().for_each(|gradient| *gradient *= weight);
+        self.loss(emissions, d_emissions);
+        self.record(move |backward| {
+            for (sum, gradient) in
+                backward.params.of(transitions).values_mut().iter_mut().zip(d_transitions)
+            {
+                *sum += weight * gradient as f32;
+            }
+        });
+        loss
+    }
+}

@@ -1,0 +1,35 @@
+//! The operations that Yodomi's networks are made of, each with its own backward pass.
+//!
+//! A network is a function that calls [`Graph`] methods on [`Params`]. The same function
+//! trains and infers: only a training graph records a tape and keeps activations.
+//!
+//! A batch is one [`Matrix`] whose rows are the positions of all its sequences, without
+//! padding; [`Sequences`] says where each begins. Every sum has a fixed order and int8
+//! scales belong to single rows, so no row's result depends on the threads or on the rest
+//! of the batch.
+
+mod band;
+pub mod crf;
+pub mod ctc;
+mod gemm;
+mod graph;
+mod isa;
+mod layers;
+mod matrix;
+mod params;
+mod recurrent;
+mod sequences;
+pub mod vector;
+
+pub use gemm::{Packed, Precision};
+pub use graph::{Graph, Var};
+pub use isa::{Isa, vectorise};
+pub use layers::{Bags, Linear};
+pub use matrix::Matrix;
+pub use params::{Builder, Gradients, Init, ParamId, Params, ShapeError};
+pub use recurrent::{Attention, AttentionShape, Direction, Lstm, Memory, Scoring};
+pub use sequences::Sequences;
+
+/// The random number generator of initialisation, dropout and training. Its stream is
+/// specified, so a seed means the same on every platform and in every release.
+pub type Random = rand_pcg::Pcg64Mcg;

@@ -1,0 +1,176 @@
+//! Loops over slices, written so that the compiler vectorises them under [`crate::vectorise`].
+//!
+//! Sums run over [`LANES`] partial sums whatever the vector width, so they round alike everywhere.
+
+/// The number of partial sums, and the multiple at which slices need no scalar tail.
+pub const LANES: usize = 16;
+
+/// The hyperbolic tangent within 1e-5: nine terms of Lambert's continued fraction.
+#[inline(always)]
+pub fn tanh(x: f32) -> f32 {
+    // The fraction reaches one just past this point.
+    let x = x.clamp(-6.29, 6.29);
+    let s = x * x;
+    let numerator = (((s + 990.0) * s + 135_135.0) * s + 4_729_725.0) * s + 34_459_425.0;
+    let denominator =
+        (((45.0 * s + 13_860.0) * s + 945_945.0) * s + 16_216_200.0) * s + 34_459_425.0;
+    x * numerator / denominator
+}
+
+/// The logistic function within 1e-5.
+#[inline(always)]
+pub fn sigmoid(x: f32) -> f32 {
+    0.5 + 0.5 * tanh(0.5 * x)
+}
+
+/// Adding this rounds a small float to an integer, left in the low bits of the sum.
+pub(crate) const ROUNDER: f32 = 12_582_912.0;
+
+/// e^x for x ≤ 0, held at e^-40 so that products of results stay normal numbers.
+#[inline(always)]
+pub fn exp(x: f32) -> f32 {
+    // e^x = 2^n e^r, with n the integer nearest x / ln 2.
+    let x = if x > -40.0 { x } else { -40.0 };
+    let rounded = x * std::f32::consts::LOG2_E + ROUNDER;
+    let r = x - (rounded - ROUNDER) * std::f32::consts::LN_2;
+    let series = 1.0
+        + r * (1.0
+            + r * (0.5 + r * (1.0 / 6.0 + r * (1.0 / 24.0 + r * (1.0 / 120.0 + r / 720.0)))));
+    f32::from_bits(series.to_bits().wrapping_add(rounded.to_bits() << 23))
+}
+
+/// Folds the lanes in halves, which vectorises where a running sum would not.
+#[inline(always)]
+fn total(lanes: [f32; LANES]) -> f32 {
+    // Hiding the lanes stops the compiler from narrowing the caller's loop to suit this sum.
+    let lanes = std::hint::black_box(lanes);
+    let eight: [f32; 8] = std::array::from_fn(|i| lanes[i] + lanes[i + 8]);
+    let four: [f32; 4] = std::array::from_fn(|i| eight[i] + eight[i + 4]);
+    (four[0] + four[2]) + (four[1] + four[3])
+}
+
+/// Σ x.
+#[inline(always)]
+pub fn sum(x: &[f32]) -> f32 {
+    let (chunks, tail) = x.as_chunks::<LANES>();
+    let mut lanes = [0.0; LANES];
+    for chunk in chunks {
+        for i in 0..LANES {
+            lanes[i] += chunk[i];
+        }
+    }
+    tail.iter().fold(total(lanes), |sum, x| sum + x)
+}
+
+/// Σ x y over the length of `x`.
+#[inline(always)]
+pub fn dot(x: &[f32], y: &[f32]) -> f32 {
+    let (x_chunks, x_tail) = x.as_chunks::<LANES>();
+    let (y_chunks, y_tail) = y[..x.len()].as_chunks::<LANES>();
+    let mut lanes = [0.0; LANES];
+    for (x, y) in x_chunks.iter().zip(y_chunks) {
+        for i in 0..LANES {
+            lanes[i] += x[i] * y[i];
+        }
+    }
+    x_tail.iter().zip(y_tail).fold(total(lanes), |sum, (x, y)| sum + x * y)
+}
+
+/// out[i] = f(out[i], x[i]).
+#[inline(always)]
+pub fn update(out: &mut [f32], x: &[f32], f: impl Fn(f32, f32) -> f32) {
+    let (x_chunks, x_tail) = x[..out.len()].as_chunks::<LANES>();
+    let (out_chunks, out_tail) = out.as_chunks_mut::<LANES>();
+    for (out, x) in out_chunks.iter_mut().zip(x_chunks) {
+        let (mut lanes, x) = (*out, *x);
+        for i in 0..LANES {
+            lanes[i] = f(lanes[i], x[i]);
+        }
+        *out = lanes;
+        keep_rolled();
+    }
+    for (out, &x) in out_tail.iter_mut().zip(x_tail) {
+        *out = f(*out, x);
+    }
+}
+
+/// Stops the compiler from vectorising across chunks, with gathers, a loop whose body is
+/// already one vector wide. It emits no instruction.
+#[inline(always)]
+pub(crate) fn keep_rolled() {
+    std::hint::black_box(());
+}
+
+/// out += scale · x.
+#[inline(always)]
+pub fn add_scaled(out: &mut [f32], scale: f32, x: &[f32]) {
+    update(out, x, |out, x| out + scale * x);
+}
+
+/// out[j] += Σₖ weights[k] · rows[k · stride + j]. With stride 1 it is a convolution.
+#[inline(always)]
+pub(crate) fn add_weighted_rows(out: &mut [f32], weights: &[f32], rows: &[f32], stride: usize) {
+    /// Handles whole blocks of `N` columns from `start`, each in registers, and returns where it stopped.
+    #[inline(always)]
+    fn blocks<const N: usize>(
+        out: &mut [f32],
+        mut start: usize,
+        weights: &[f32],
+        rows: &[f32],
+        stride: usize,
+    ) -> usize {
+        for block in out[start..].as_chunks_mut::<N>().0 {
+            let mut sums = *block;
+            for (k, &weight) in weights.iter().enumerate() {
+                let row = &rows[k * stride + start..][..N];
+                for i in 0..N {
+                    sums[i] += weight * row[i];
+                }
+            }
+            *block = sums;
+            start += N;
+        }
+        start
+    }
+    let done = blocks::<{ 4 * LANES }>(out, 0, weights, rows, stride);
+    let done = blocks::<LANES>(out, done, weights, rows, stride);
+    blocks::<1>(out, done, weights, rows, stride);
+}
+
+/// out[k] += Σⱼ x[j] · rows[k · stride + j].
+#[inline(always)]
+pub(crate) fn add_row_dots(out: &mut [f32], x: &[f32], rows: &[f32], stride: usize) {
+    for (k, out) in out.iter_mut().enumerate() {
+        *out += dot(x, &rows[k * stride..]);
+    }
+}
+
+/// Turns scores into probabilities, and returns the logarithm of their normaliser.
+#[inline(always)]
+pub fn softmax(x: &mut [f32]) -> f32 {
+    let max = x.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+    for x in x.iter_mut() {
+        *x = exp(*x - max);
+    }
+    let total = sum(x);
+    let scale = 1.0 / total;
+    for x in x.iter_mut() {
+        *x *= scale;
+    }
+    max + total.ln()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn approximations_keep_their_stated_error() {
+        for step in -20_000..=20_000 {
+            let x = step as f32 / 1000.0;
+            assert!((tanh(x) - x.tanh()).abs() < 1e-5 && tanh(x).abs() <= 1.0, "tanh({x})");
+            assert!((sigmoid(x) - 1.0 / (1.0 + (-x).exp())).abs() < 1e-5, "sigmoid({x})");
+            assert!((exp(-x.abs()) / (-x.abs()).exp() - 1.0).abs() < 1e-5, "exp(-{x})");
+        }
+    }
+}
