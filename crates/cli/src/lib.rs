@@ -1,5 +1,6 @@
 //! The commands of the `yodomi` program: argument parsing and printing around the other crates.
 
+pub mod input;
 mod output;
 
 use std::ffi::OsString;

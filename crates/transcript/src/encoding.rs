@@ -17,6 +17,17 @@ pub struct DecodeError {
 /// # Errors
 /// When a byte is not valid in that encoding.
 pub fn decode(bytes: &[u8], encoding: Option<&'static Encoding>) -> Result<String, DecodeError> {
+    Ok(decode_with_encoding(bytes, encoding)?.0)
+}
+
+/// Like [`decode`], and tells which encoding it was, so that the text can be written back.
+///
+/// # Errors
+/// When a byte is not valid in that encoding.
+pub fn decode_with_encoding(
+    bytes: &[u8],
+    encoding: Option<&'static Encoding>,
+) -> Result<(String, &'static Encoding), DecodeError> {
     let encoding = encoding.unwrap_or_else(|| {
         let mut detector = chardetng::EncodingDetector::new();
         detector.feed(bytes, true);
@@ -27,5 +38,5 @@ pub fn decode(bytes: &[u8], encoding: Option<&'static Encoding>) -> Result<Strin
         let line = text.chars().take_while(|&c| c != '\u{fffd}').filter(|&c| c == '\n').count() + 1;
         return Err(DecodeError { line, encoding: encoding.name() });
     }
-    Ok(text.into_owned())
+    Ok((text.into_owned(), encoding))
 }

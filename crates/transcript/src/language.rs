@@ -28,6 +28,57 @@ impl Lang {
     /// Text in the Latin script is English unless its words say otherwise,
     /// so names, digits and an empty line are.
     pub fn detect(text: &str) -> Option<Lang> {
+        Verdict::on(text).lang(true)
+    }
+
+    /// The language of each line of one document. A line whose own words decide nothing
+    /// is English, unless most of the others are in another language.
+    pub fn detect_all<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<Option<Lang>> {
+        let verdicts: Vec<_> = lines.map(Verdict::on).collect();
+        let count = |wanted| verdicts.iter().filter(|&&verdict| verdict == wanted).count();
+        let mostly_english = count(Verdict::English) >= count(Verdict::Other);
+        verdicts.iter().map(|verdict| verdict.lang(mostly_english)).collect()
+    }
+
+    /// Whether `c` is a letter of this language's script, or in Japanese its punctuation.
+    pub fn has_character(self, c: char) -> bool {
+        match self {
+            Lang::En => c.is_ascii_alphabetic(),
+            Lang::Ja => is_kana(c) || is_han(c) || matches!(c, '、'..='〜' | '！' | '？' | '～'),
+        }
+    }
+
+    /// Its code in files and on the command line.
+    pub fn code(self) -> &'static str {
+        match self {
+            Lang::En => "en",
+            Lang::Ja => "ja",
+        }
+    }
+}
+
+impl std::str::FromStr for Lang {
+    type Err = String;
+
+    fn from_str(code: &str) -> Result<Self, String> {
+        [Lang::En, Lang::Ja]
+            .into_iter()
+            .find(|lang| lang.code().eq_ignore_ascii_case(code.trim()))
+            .ok_or_else(|| format!("unknown language \"{code}\"; the languages are en, ja"))
+    }
+}
+
+/// What a line's own words say of its language.
+#[derive(Clone, Copy, PartialEq)]
+enum Verdict {
+    English,
+    Japanese,
+    Other,
+    Undecided,
+}
+
+impl Verdict {
+    fn on(text: &str) -> Verdict {
         let (mut english, mut foreign, mut latin) = (0, 0, 0);
         let (mut kana, mut han, mut other) = (0, 0, 0);
         for word in text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()) {
@@ -48,28 +99,25 @@ impl Lang {
             }
         }
         if kana + han > english.max(latin / 2) && kana + han >= other {
-            return (kana > 0 || han <= 8 && !text.chars().any(is_chinese)).then_some(Lang::Ja);
+            let is_japanese = kana > 0 || han <= 8 && !text.chars().any(is_chinese);
+            return if is_japanese { Verdict::Japanese } else { Verdict::Other };
         }
-        (foreign <= english && other <= latin / 2).then_some(Lang::En)
+        if foreign > english || other > latin / 2 {
+            Verdict::Other
+        } else if english > foreign {
+            Verdict::English
+        } else {
+            Verdict::Undecided
+        }
     }
 
-    /// Its code in files and on the command line.
-    pub fn code(self) -> &'static str {
+    fn lang(self, undecided_is_english: bool) -> Option<Lang> {
         match self {
-            Lang::En => "en",
-            Lang::Ja => "ja",
+            Verdict::English => Some(Lang::En),
+            Verdict::Japanese => Some(Lang::Ja),
+            Verdict::Other => None,
+            Verdict::Undecided => undecided_is_english.then_some(Lang::En),
         }
-    }
-}
-
-impl std::str::FromStr for Lang {
-    type Err = String;
-
-    fn from_str(code: &str) -> Result<Self, String> {
-        [Lang::En, Lang::Ja]
-            .into_iter()
-            .find(|lang| lang.code().eq_ignore_ascii_case(code.trim()))
-            .ok_or_else(|| format!("unknown language \"{code}\"; the languages are en, ja"))
     }
 }
 

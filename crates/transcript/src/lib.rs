@@ -13,3 +13,4 @@ mod words;
 pub use disfluency::{Disfluency, Kind, RepairType};
 pub use tokenise::{normal_form, tokenise};
 pub use utterance::{Interval, Lang, Token, Utterance};
+pub use words::{Words, is_common_english};

@@ -25,6 +25,13 @@ pub struct Interval {
     pub end: f64,
 }
 
+impl Interval {
+    /// The shortest interval that holds both.
+    pub fn union(self, other: Interval) -> Interval {
+        Interval { start: self.start.min(other.start), end: self.end.max(other.end) }
+    }
+}
+
 /// A word or a character. Punctuation lies between tokens; a fragment's final hyphen is part of it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Token {
@@ -85,6 +92,23 @@ impl Utterance {
     pub fn time_of(&self, tokens: &Range<usize>) -> Option<Interval> {
         let run = &self.tokens[tokens.clone()];
         Some(Interval { start: run.first()?.time?.start, end: run.last()?.time?.end })
+    }
+
+    /// When one of its disfluencies was said: by its own time, else by its tokens'.
+    pub fn time_of_disfluency(&self, disfluency: &Disfluency) -> Option<Interval> {
+        disfluency.time.or_else(|| self.time_of(&self.tokens_in(&disfluency.bytes)))
+    }
+
+    /// Whether, in running speech, this goes on from `earlier`: the same speaker, recording
+    /// and language, and no long silence between them.
+    pub fn continues(&self, earlier: &Utterance) -> bool {
+        const LONGEST_SILENCE_S: f64 = 3.0;
+        let is_near = |(before, time): (Interval, Interval)| {
+            (before.start..before.end + LONGEST_SILENCE_S).contains(&time.start)
+        };
+        (&self.speaker, &self.recording, self.lang)
+            == (&earlier.speaker, &earlier.recording, earlier.lang)
+            && earlier.time.zip(self.time).is_none_or(is_near)
     }
 
     /// Puts the disfluencies in their documented order.

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashSet;
 
 /// A set written as lower-case words with spaces between them.
-pub(crate) struct Words {
+pub struct Words {
     listed: &'static str,
     set: OnceLock<FxHashSet<&'static [u8]>>,
 }
@@ -13,12 +13,13 @@ pub(crate) struct Words {
 impl Words {
     const LONGEST: usize = 24;
 
-    pub(crate) const fn new(listed: &'static str) -> Self {
+    /// The set of these words, which is built when it is first used.
+    pub const fn new(listed: &'static str) -> Self {
         Self { listed, set: OnceLock::new() }
     }
 
     /// Whether `word` is listed, whatever the case of its ASCII letters.
-    pub(crate) fn contains(&self, word: &str) -> bool {
+    pub fn contains(&self, word: &str) -> bool {
         let mut buffer = [0; Self::LONGEST];
         let Some(lower) = buffer.get_mut(..word.len()) else { return false };
         lower.copy_from_slice(word.as_bytes());
@@ -26,6 +27,11 @@ impl Words {
         let all = || self.listed.split_whitespace().map(str::as_bytes).collect();
         self.set.get_or_init(all).contains(&*lower)
     }
+}
+
+/// Whether `word` is one of the two hundred or so commonest words of spoken English.
+pub fn is_common_english(word: &str) -> bool {
+    COMMON_ENGLISH.contains(word)
 }
 
 /// The commonest words of spoken English, without their clitics.

@@ -1,0 +1,48 @@
+//! The options of every command that reads transcripts.
+
+use yodomi_formats::{Encoding, Format, ReadOptions};
+use yodomi_transcript::Lang;
+
+/// How transcripts are read.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading")]
+pub struct ReadArguments {
+    /// Format of the input: text, kaldi, jsonl, json, lhotse, srt, vtt, ctm, stm, rttm, textgrid,
+    /// elan or chat [default: from the file]
+    #[arg(long, value_name = "FORMAT")]
+    from: Option<Format>,
+
+    /// Language of the input, en or ja [default: from each utterance's text]
+    #[arg(long, value_name = "LANG")]
+    lang: Option<Lang>,
+
+    /// Character encoding, such as shift_jis or utf-16le [default: from the bytes]
+    #[arg(long, value_name = "NAME", value_parser = encoding)]
+    encoding: Option<&'static Encoding>,
+
+    /// Read this TextGrid or ELAN tier; can be repeated [default: those that hold speech]
+    #[arg(long, value_name = "NAME")]
+    tier: Vec<String>,
+
+    /// Read this speaker only; can be repeated
+    #[arg(long, value_name = "NAME")]
+    speaker: Vec<String>,
+}
+
+impl ReadArguments {
+    /// The same choices, for the library.
+    pub fn options(&self) -> ReadOptions {
+        ReadOptions {
+            format: self.from,
+            encoding: self.encoding,
+            lang: self.lang,
+            tiers: self.tier.clone(),
+            speakers: self.speaker.clone(),
+        }
+    }
+}
+
+fn encoding(name: &str) -> Result<&'static Encoding, String> {
+    Encoding::for_label_no_replacement(name.as_bytes())
+        .ok_or_else(|| format!("unknown encoding \"{name}\"; try utf-8, utf-16le or shift_jis"))
+}

@@ -1,0 +1,158 @@
+//! How each format writes text.
+
+use std::ops::Range;
+
+use crate::source::line_end;
+
+/// The notation of a stretch of text in a file.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Escape {
+    /// Every character stands for itself.
+    None,
+    /// The inside of a JSON string.
+    Json,
+    /// The inside of a Praat string, where quotes are doubled.
+    Praat,
+    /// XML character data.
+    Xml,
+    /// A subtitle, with tags and entities.
+    Cue,
+    /// A CHAT word, with its prefix, suffix and prosodic marks.
+    Chat,
+}
+
+impl Escape {
+    /// The characters that `raw` stands for, each with the bytes that write it.
+    /// Markup yields nothing, and every kind of line end yields `\n`.
+    pub fn characters(self, raw: &str) -> impl Iterator<Item = (Range<usize>, char)> {
+        let mut at = 0;
+        std::iter::from_fn(move || {
+            loop {
+                let first = raw[at..].chars().next()?;
+                let (length, character) =
+                    self.special(first, &raw[at..]).unwrap_or((first.len_utf8(), Some(first)));
+                at += length;
+                if let Some(character) = character {
+                    return Some((at - length..at, character));
+                }
+            }
+        })
+    }
+
+    /// Appends the text that `raw` stands for.
+    pub fn decode_into(self, raw: &str, text: &mut String) {
+        let is_literal = match self {
+            Escape::None => true,
+            Escape::Json => !raw.contains('\\'),
+            _ => false,
+        };
+        if is_literal {
+            text.push_str(raw);
+        } else {
+            text.extend(self.characters(raw).map(|(_, character)| character));
+        }
+    }
+
+    pub fn decode(self, raw: &str) -> String {
+        let mut text = String::with_capacity(raw.len());
+        self.decode_into(raw, &mut text);
+        text
+    }
+
+    pub fn encode(self, text: &str) -> String {
+        match self {
+            Escape::None | Escape::Chat => text.to_owned(),
+            Escape::Json => {
+                let quoted = serde_json::Value::from(text).to_string();
+                quoted[1..quoted.len() - 1].to_owned()
+            }
+            Escape::Praat => text.replace('"', "\"\""),
+            Escape::Cue => text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"),
+            Escape::Xml => Escape::Cue
+                .encode(text)
+                .replace('"', "&quot;")
+                .replace(|c: char| c < ' ' && c != '\n' && c != '\t', " "),
+        }
+    }
+
+    /// The length and meaning of the escape or markup at the start of `raw`.
+    fn special(self, first: char, raw: &str) -> Option<(usize, Option<char>)> {
+        const LONGEST_TAG: usize = 256;
+        let through = |close: char| {
+            let near = &raw[first.len_utf8()..raw.floor_char_boundary(LONGEST_TAG)];
+            Some((first.len_utf8() + near.find(close)? + close.len_utf8(), None))
+        };
+        match (self, first) {
+            (Escape::None, _) => None,
+            (_, '\r') => Some((line_end(raw).len(), Some('\n'))),
+            (Escape::Json, '\\') => json_escape(raw).map(|(length, c)| (length, Some(c))),
+            (Escape::Praat, '"') if raw.starts_with("\"\"") => Some((2, Some('"'))),
+            (Escape::Xml | Escape::Cue, '&') => {
+                let (length, _) = through(';')?;
+                Some((length, Some(entity(&raw[1..length - 1])?)))
+            }
+            (Escape::Cue, '<') if !raw.starts_with("< ") => through('>'),
+            (Escape::Cue, '{') if raw.starts_with("{\\") => through('}'),
+            (Escape::Chat, '&') => {
+                Some((1 + usize::from(raw[1..].starts_with(['-', '+', '~'])), None))
+            }
+            (Escape::Chat, '@' | '$') => Some((raw.len(), None)),
+            (Escape::Chat, '↫') => through('↫'),
+            (Escape::Chat, '+') => Some((1, Some('-'))),
+            (Escape::Chat, c) if !c.is_alphanumeric() && !"'’-_,".contains(c) => {
+                Some((c.len_utf8(), None))
+            }
+            _ => None,
+        }
+    }
+}
+
+fn json_escape(raw: &str) -> Option<(usize, char)> {
+    let unit = |at: usize| u16::from_str_radix(raw.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let character = match raw[1..].chars().next()? {
+        'u' => {
+            let decoded = char::decode_utf16([unit(0)?].into_iter().chain(unit(6))).next()?;
+            let character = decoded.unwrap_or(char::REPLACEMENT_CHARACTER);
+            return Some((6 * character.len_utf16(), character));
+        }
+        'n' => '\n',
+        'r' => '\r',
+        't' => '\t',
+        'b' => '\u{8}',
+        'f' => '\u{c}',
+        other => other,
+    };
+    Some((2, character))
+}
+
+fn entity(name: &str) -> Option<char> {
+    let code = match name {
+        "amp" => return Some('&'),
+        "lt" => return Some('<'),
+        "gt" => return Some('>'),
+        "quot" => return Some('"'),
+        "apos" => return Some('\''),
+        "nbsp" => return Some('\u{a0}'),
+        _ => name.strip_prefix('#')?,
+    };
+    let hexadecimal = code.strip_prefix(['x', 'X']);
+    char::from_u32(hexadecimal.map_or(code.parse(), |hex| u32::from_str_radix(hex, 16)).ok()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_notation_decodes() {
+        for (escape, raw, text) in [
+            (Escape::Json, r#"\"\u3048\ud83d\ude00\n"#, "\"え😀\n"),
+            (Escape::Praat, "a \"\"b\"\"\r\nc", "a \"b\"\nc"),
+            (Escape::Xml, "&lt;a&#x41;&#66;&gt; & c;", "<aAB> & c;"),
+            (Escape::Cue, "{\\an8}<i>a</i> &amp; 1 < 2", "a & 1 < 2"),
+            (Escape::Chat, "↫b-b↫(be)cau:se@q", "because"),
+        ] {
+            assert_eq!(escape.decode(raw), text);
+        }
+    }
+}

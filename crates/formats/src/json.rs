@@ -1,0 +1,32 @@
+//! Parsing JSON while remembering where its values stand.
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::error::Fault;
+use crate::source::range_in;
+
+/// Parses `json`, a slice of `source`.
+pub(crate) fn parse<'a, T: Deserialize<'a>>(source: &str, json: &'a str) -> Result<T, Fault> {
+    serde_json::from_str(json).map_err(|error| fault(source, json, &error))
+}
+
+/// The values that follow each other in `source`, as in JSON lines.
+pub(crate) fn values(source: &str) -> impl Iterator<Item = Result<&str, Fault>> {
+    let values = serde_json::Deserializer::from_str(source).into_iter::<&RawValue>();
+    values.map(|value| value.map(RawValue::get).map_err(|error| fault(source, source, &error)))
+}
+
+/// The inside of a string, still escaped, or any other value as written.
+pub(crate) fn unquoted(value: &RawValue) -> &str {
+    let inside = value.get().strip_prefix('"').and_then(|value| value.strip_suffix('"'));
+    inside.unwrap_or(value.get())
+}
+
+fn fault(source: &str, json: &str, error: &serde_json::Error) -> Fault {
+    let lines_before = json.split_inclusive('\n').take(error.line().saturating_sub(1));
+    let offset = range_in(source, json).start + lines_before.map(str::len).sum::<usize>();
+    let message = error.to_string();
+    let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+    Fault::at(offset, if error.is_eof() { "the JSON is cut off" } else { cause })
+}

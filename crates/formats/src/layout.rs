@@ -1,0 +1,153 @@
+//! Where a document's words stand in its file.
+//!
+//! A reader only describes its file in these terms. Cleaning is then the same for every format.
+
+use std::ops::Range;
+
+use yodomi_transcript::{Interval, Lang, Token, Utterance, tokenise};
+
+use crate::escape::Escape;
+use crate::source::range_in;
+
+/// A stretch of the file that holds spoken text: a line, a cue, a word in a list.
+#[derive(Clone, Debug)]
+pub(crate) struct Piece {
+    pub source: Range<usize>,
+    pub escape: Escape,
+    /// Where its decoded text stands in the text that it is part of.
+    pub bytes: Range<usize>,
+    pub time: Option<Interval>,
+}
+
+/// Text put together from pieces of the file.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Excerpt {
+    pub text: String,
+    pub pieces: Vec<Piece>,
+}
+
+impl Excerpt {
+    /// The text of `raw`, a slice of `source`.
+    pub fn of(source: &str, raw: &str, escape: Escape) -> Self {
+        let mut excerpt = Self::default();
+        excerpt.push(source, raw, escape, None);
+        excerpt
+    }
+
+    /// Appends `raw`, a slice of `source`.
+    pub fn push(&mut self, source: &str, raw: &str, escape: Escape, time: Option<Interval>) {
+        let start = self.text.len();
+        escape.decode_into(raw, &mut self.text);
+        let bytes = start..self.text.len();
+        self.pieces.push(Piece { source: range_in(source, raw), escape, bytes, time });
+    }
+
+    /// Appends `raw` as a word of its own: after a space, unless it is Japanese or punctuation.
+    pub fn push_word(&mut self, source: &str, raw: &str, escape: Escape, time: Option<Interval>) {
+        let first = escape.characters(raw).next().map(|(_, first)| first);
+        let is_unspaced = |c: char| c.is_whitespace() || Lang::Ja.has_character(c);
+        let is_closing = !raw.is_empty() && raw.chars().all(|c| ".,?!;:".contains(c));
+        let sides = [self.text.chars().next_back(), first];
+        if !is_closing && sides.iter().all(|side| side.is_some_and(|c| !is_unspaced(c))) {
+            self.text.push(' ');
+        }
+        self.push(source, raw, escape, time);
+    }
+}
+
+/// A second copy of some utterances' words, such as a word list beside a segment's text.
+#[derive(Clone, Debug)]
+pub(crate) struct Mirror {
+    pub excerpt: Excerpt,
+    pub utterances: Range<usize>,
+    pub likeness: Likeness,
+}
+
+/// How closely a mirror follows its utterances.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Likeness {
+    /// The format says that it holds the same text.
+    Same,
+    /// It holds the same words, and keeps its own letter case.
+    Uncased,
+    /// It is another tier, which is a copy only if nearly all its words match.
+    Unknown,
+}
+
+/// A stretch of the file that goes when every piece inside it is emptied.
+#[derive(Clone, Debug)]
+pub(crate) struct Entry {
+    pub source: Range<usize>,
+    /// What stands in its place.
+    pub remainder: &'static str,
+}
+
+/// What a reader knows of a file besides its utterances.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Layout {
+    /// The pieces of each utterance.
+    pub pieces: Vec<Vec<Piece>>,
+    pub mirrors: Vec<Mirror>,
+    pub entries: Vec<Entry>,
+}
+
+/// A file as far as it has been read. Tokens and languages are filled in at the end.
+#[derive(Default)]
+pub(crate) struct Reading {
+    pub utterances: Vec<Utterance>,
+    pub layout: Layout,
+}
+
+impl Reading {
+    /// Adds an utterance with this text, for the reader to say more about.
+    pub fn push(&mut self, excerpt: Excerpt) -> &mut Utterance {
+        self.layout.pieces.push(excerpt.pieces);
+        self.utterances.push_mut(Utterance { text: excerpt.text, ..Utterance::default() })
+    }
+
+    /// Notes that `excerpt` says again what the utterances from `first` on say.
+    pub fn mirror(&mut self, first: usize, excerpt: Excerpt, likeness: Likeness) {
+        let utterances = first..self.utterances.len();
+        self.layout.mirrors.push(Mirror { excerpt, utterances, likeness });
+    }
+
+    /// Notes a stretch of the file that has no purpose without its words.
+    pub fn entry(&mut self, source: Range<usize>) {
+        self.layout.entries.push(Entry { source, remainder: "" });
+    }
+
+    /// Gives each utterance what its file did not: a number from `first_id`, a language, tokens.
+    pub fn complete(&mut self, first_id: usize, lang: Option<Lang>) {
+        let detected = match lang {
+            Some(_) => vec![lang; self.utterances.len()],
+            None => Lang::detect_all(self.utterances.iter().map(|u| u.text.as_str())),
+        };
+        for (index, utterance) in self.utterances.iter_mut().enumerate() {
+            if utterance.id.is_empty() {
+                utterance.id = (first_id + index).to_string();
+            }
+            utterance.lang = lang.or(utterance.lang).or(detected[index]);
+            if utterance.tokens.is_empty() {
+                let tokens = tokenise(&utterance.text, utterance.lang).into_iter();
+                utterance.tokens = tokens.map(|bytes| Token { bytes, time: None }).collect();
+                time_tokens(utterance, &self.layout.pieces[index]);
+            }
+        }
+    }
+}
+
+/// The tokens of a timed piece share its time evenly.
+fn time_tokens(utterance: &mut Utterance, pieces: &[Piece]) {
+    let mut whole: Option<Interval> = None;
+    for (piece, time) in pieces.iter().filter_map(|piece| Some((piece, piece.time?))) {
+        let tokens = utterance.tokens_in(&piece.bytes);
+        let share = (time.end - time.start) / tokens.len() as f64;
+        for (index, token) in utterance.tokens[tokens].iter_mut().enumerate() {
+            let start = time.start + share * index as f64;
+            let earlier = token.time.map_or(start, |earlier| earlier.start.min(start));
+            token.time = Some(Interval { start: earlier, end: start + share });
+        }
+        whole = Some(whole.map_or(time, |whole| whole.union(time)));
+    }
+    utterance.time = utterance.time.or(whole);
+}

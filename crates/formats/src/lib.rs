@@ -1,0 +1,35 @@
+//! Reads transcripts in the usual formats, and writes them back cleaned or labelled.
+//!
+//! ```
+//! use yodomi_formats::{Document, Output, ReadOptions, Writer};
+//!
+//! let document = Document::from_bytes(b"Ana: um, hello", "call.txt", &ReadOptions::default())?;
+//! assert_eq!(document.utterances()[0].word(0), "um");
+//!
+//! let mut json = Vec::new();
+//! let mut writer = Writer::new(&mut json, Output::Jsonl);
+//! writer.write(document)?;
+//! writer.finish()?;
+//! assert!(json.starts_with(br#"{"id":"1","speaker":"Ana","lang":"en","text":"um, hello""#));
+//! # Ok::<(), yodomi_formats::Error>(())
+//! ```
+#![allow(dead_code)]
+
+mod document;
+mod error;
+mod escape;
+mod format;
+mod json;
+mod layout;
+mod parts;
+mod read;
+mod source;
+mod storage;
+mod write;
+
+pub use document::{Document, ReadOptions};
+pub use encoding_rs::Encoding;
+pub use error::Error;
+pub use format::Format;
+pub use parts::Parts;
+pub use write::{Output, Writer};
