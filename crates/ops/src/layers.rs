@@ -142,14 +142,19 @@ impl Graph<'_> {
     }
 
     /// Adds the loss `weight · Σ -log softmax(scores[row])[targets[row]]`, and returns it unweighted.
-    pub fn cross_entropy(&mut self, scores: &Var, targets: &[u32], weight: f32) -> f64 {
+    /// A row without a target adds nothing.
+    pub fn cross_entropy(&mut self, scores: &Var, targets: &[Option<u32>], weight: f32) -> f64 {
         let mut gradient = Matrix::clone(scores);
         let mut loss = 0.0;
         vectorise(
             #[inline(always)]
             || {
                 for (row, &target) in targets.iter().enumerate() {
-                    let (p, target) = (gradient.row_mut(row), target as usize);
+                    let p = gradient.row_mut(row);
+                    let Some(target) = target.map(|target| target as usize) else {
+                        p.fill(0.0);
+                        continue;
+                    };
                     loss += f64::from(vector::softmax(p) - scores.row(row)[target]);
                     p[target] -= 1.0;
                     p.iter_mut().for_each(|p| *p *= weight);

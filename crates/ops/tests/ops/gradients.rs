@@ -59,7 +59,12 @@ fn gradients_match_finite_differences() {
                 &[0, 1, 2, 2, 0, 1, 1, 1, 2, 0],
                 1.0,
             );
-            loss += 0.2 * graph.cross_entropy(&emissions, &[2, 1, 0, 0, 1, 2, 2, 1, 0, 1], 0.2);
+            loss += 0.2
+                * graph.cross_entropy(
+                    &emissions,
+                    &[2, 1, 0, 3, 1, 2, 2, 3, 0, 1].map(|t| (t < 3).then_some(t)),
+                    0.2,
+                );
             if let Some(gradients) = gradients {
                 graph.backward(gradients);
             }

@@ -1,0 +1,340 @@
+//! The model file: safetensors, with everything but the arrays in one JSON entry of its header.
+//!
+//! A system is made of named *parts*. Each stores its settings under its name and its arrays
+//! under `name/…`, so that a fused system holds its parts just as their own files would.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
+use std::io::Write;
+use std::path::Path;
+
+use atomic_write_file::AtomicWriteFile;
+use half::f16;
+use half::slice::HalfFloatSliceExt;
+use half::vec::HalfFloatVecExt;
+use safetensors::{Dtype, SafeTensors};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use yodomi_ops::{Matrix, ShapeError};
+
+/// The version of the model and checkpoint files that this release writes.
+pub const FORMAT_VERSION: u64 = 1;
+const HEADER_KEY: &str = "yodomi";
+
+/// Why a model cannot be read or written. Callers add the file's name.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The file system refused.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    /// The container is broken.
+    #[error("not a model file, or cut off ({0})")]
+    Container(String),
+    /// It is some other program's safetensors file.
+    #[error("a safetensors file, but not a Yodomi model")]
+    Foreign,
+    /// It was written by another release.
+    #[error(
+        "its format is version {0}, and this release reads version {FORMAT_VERSION}; upgrade Yodomi"
+    )]
+    Version(Value),
+    /// Something is missing from it or makes no sense.
+    #[error("the model is damaged: {0}")]
+    Damaged(String),
+}
+
+impl From<ShapeError> for Error {
+    fn from(error: ShapeError) -> Self {
+        Error::Damaged(error.to_string())
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        Error::Damaged(error.to_string())
+    }
+}
+
+impl From<safetensors::SafeTensorError> for Error {
+    fn from(error: safetensors::SafeTensorError) -> Self {
+        Error::Container(error.to_string())
+    }
+}
+
+/// What a user should know before using a model.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Card {
+    /// What it is for.
+    pub description: String,
+    /// What it was trained on.
+    pub data: String,
+    /// The terms of that data.
+    pub licence: String,
+    /// Its scores, by what was measured.
+    pub scores: BTreeMap<String, f64>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Header {
+    format: u64,
+    system: String,
+    card: Card,
+    parts: BTreeMap<String, Value>,
+}
+
+/// The number type of stored weights.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage {
+    /// Exact, for checkpoints.
+    F32,
+    /// Half the size, for models.
+    F16,
+}
+
+/// A type that arrays can hold.
+pub trait Element: bytemuck::Pod {
+    /// Its name in the file.
+    const DTYPE: Dtype;
+}
+
+macro_rules! elements {
+    ($($type:ty => $dtype:ident),*) => {
+        $(impl Element for $type { const DTYPE: Dtype = Dtype::$dtype; })*
+    };
+}
+elements!(u8 => U8, u16 => U16, u32 => U32, u64 => U64, f16 => F16, f32 => F32, f64 => F64);
+
+#[derive(Clone)]
+struct Array<'a> {
+    dtype: Dtype,
+    shape: Vec<usize>,
+    bytes: Cow<'a, [u8]>,
+}
+
+impl safetensors::View for &Array<'_> {
+    fn dtype(&self) -> Dtype {
+        self.dtype
+    }
+
+    fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    fn data(&self) -> Cow<'_, [u8]> {
+        Cow::Borrowed(&self.bytes)
+    }
+
+    fn data_len(&self) -> usize {
+        self.bytes.len()
+    }
+}
+
+/// A model's contents, being put together or borrowed from a file's bytes.
+#[derive(Clone)]
+pub struct ModelFile<'a> {
+    /// The kind of system, which says how to load the parts.
+    pub system: String,
+    /// Its card.
+    pub card: Card,
+    parts: BTreeMap<String, Value>,
+    arrays: BTreeMap<String, Array<'a>>,
+}
+
+impl<'a> ModelFile<'a> {
+    /// A model without parts.
+    pub fn new(system: &str, card: Card) -> Self {
+        Self { system: system.to_owned(), card, parts: BTreeMap::new(), arrays: BTreeMap::new() }
+    }
+
+    /// Reads the header, and borrows the arrays.
+    ///
+    /// # Errors
+    /// When the bytes are not a whole model of [`FORMAT_VERSION`].
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
+        let (header_size, metadata) = SafeTensors::read_metadata(bytes)?;
+        let header = metadata
+            .metadata()
+            .as_ref()
+            .and_then(|entries| entries.get(HEADER_KEY))
+            .ok_or(Error::Foreign)?;
+        let header: Value = serde_json::from_str(header)?;
+        if header["format"] != FORMAT_VERSION {
+            return Err(Error::Version(header["format"].clone()));
+        }
+        let Header { system, card, parts, .. } = serde_json::from_value(header)?;
+        // Reading the metadata has checked that the arrays exactly fill the rest.
+        let data = &bytes[size_of::<u64>() + header_size..];
+        let arrays = metadata.tensors().into_iter().map(|(name, info)| {
+            let bytes = Cow::Borrowed(&data[info.data_offsets.0..info.data_offsets.1]);
+            (name, Array { dtype: info.dtype, shape: info.shape.clone(), bytes })
+        });
+        Ok(Self { system, card, parts, arrays: arrays.collect() })
+    }
+
+    /// The file's bytes, the same for the same contents.
+    ///
+    /// # Errors
+    /// When the header is too large for safetensors.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        let header = Header {
+            format: FORMAT_VERSION,
+            system: self.system.clone(),
+            card: self.card.clone(),
+            parts: self.parts.clone(),
+        };
+        let entries = HashMap::from([(HEADER_KEY.to_owned(), serde_json::to_string(&header)?)]);
+        Ok(safetensors::serialize(&self.arrays, Some(entries))?)
+    }
+
+    /// Writes the file whole or not at all.
+    ///
+    /// # Errors
+    /// When it cannot be written.
+    pub fn write(&self, path: &Path) -> Result<(), Error> {
+        let mut file = AtomicWriteFile::open(path)?;
+        file.write_all(&self.to_bytes()?)?;
+        Ok(file.commit()?)
+    }
+
+    /// Stores a part's settings.
+    ///
+    /// # Errors
+    /// When they have no JSON form.
+    pub fn put_settings(&mut self, part: &str, settings: &impl Serialize) -> Result<(), Error> {
+        self.parts.insert(part.to_owned(), serde_json::to_value(settings)?);
+        Ok(())
+    }
+
+    /// A part's settings.
+    ///
+    /// # Errors
+    /// When there is no such part, or its settings are not a `T`.
+    pub fn settings<T: DeserializeOwned>(&self, part: &str) -> Result<T, Error> {
+        let settings = self
+            .parts
+            .get(part)
+            .ok_or_else(|| Error::Damaged(format!("it has no part \"{part}\"")))?;
+        Ok(T::deserialize(settings)?)
+    }
+
+    /// The names of the parts.
+    pub fn parts(&self) -> impl Iterator<Item = &str> {
+        self.parts.keys().map(String::as_str)
+    }
+
+    fn put<T: Element>(&mut self, part: &str, name: &str, shape: Vec<usize>, values: &[T]) {
+        let bytes = Cow::Owned(bytemuck::cast_slice(values).to_vec());
+        self.arrays.insert(format!("{part}/{name}"), Array { dtype: T::DTYPE, shape, bytes });
+    }
+
+    /// Stores a flat array.
+    pub fn put_array<T: Element>(&mut self, part: &str, name: &str, values: &[T]) {
+        self.put(part, name, vec![values.len()], values);
+    }
+
+    /// A flat array.
+    ///
+    /// # Errors
+    /// When there is none of this name and type.
+    pub fn array<T: Element>(&self, part: &str, name: &str) -> Result<Vec<T>, Error> {
+        let array =
+            self.arrays.get(&format!("{part}/{name}")).filter(|array| array.dtype == T::DTYPE);
+        let array = array.ok_or_else(|| {
+            Error::Damaged(format!("it has no {} array \"{part}/{name}\"", T::DTYPE))
+        })?;
+        Ok(bytemuck::pod_collect_to_vec(&array.bytes))
+    }
+
+    /// Stores named matrices, such as a network's weights.
+    pub fn put_matrices<'m>(
+        &mut self,
+        part: &str,
+        matrices: impl Iterator<Item = (&'m str, &'m Matrix)>,
+        storage: Storage,
+    ) {
+        for (name, matrix) in matrices {
+            let shape = vec![matrix.rows(), matrix.cols()];
+            match storage {
+                Storage::F32 => self.put(part, name, shape, matrix.values()),
+                Storage::F16 => {
+                    self.put(part, name, shape, &Vec::<f16>::from_f32_slice(matrix.values()))
+                }
+            }
+        }
+    }
+
+    /// A part's matrices, by name.
+    ///
+    /// # Errors
+    /// When one holds a value that is not a finite number.
+    pub fn matrices(&self, part: &str) -> Result<BTreeMap<String, Matrix>, Error> {
+        let mut matrices = BTreeMap::new();
+        for (full_name, array) in &self.arrays {
+            let name = full_name.strip_prefix(part).and_then(|rest| rest.strip_prefix('/'));
+            let (Some(name), &[rows, cols]) = (name, &array.shape[..]) else { continue };
+            let values: Vec<f32> = match array.dtype {
+                Dtype::F32 => bytemuck::pod_collect_to_vec(&array.bytes),
+                Dtype::F16 => bytemuck::pod_collect_to_vec::<u8, f16>(&array.bytes).to_f32_vec(),
+                _ => continue,
+            };
+            if !values.iter().fold(true, |finite, value| finite & value.is_finite()) {
+                return Err(Error::Damaged(format!(
+                    "\"{full_name}\" holds values that are not numbers"
+                )));
+            }
+            matrices.insert(name.to_owned(), Matrix::new(rows, cols, values));
+        }
+        Ok(matrices)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sample(weight: f32) -> Vec<u8> {
+        let mut file = ModelFile::new("toy", Card { licence: "CC0".into(), ..Card::default() });
+        file.put_settings("a", &[1, 2]).unwrap();
+        file.put_array("a", "ids", &[7_u32, 8]);
+        file.put_matrices(
+            "a",
+            [("w", &Matrix::new(1, 3, vec![0.5, weight, 3.0]))].into_iter(),
+            Storage::F16,
+        );
+        file.put_matrices("ab", [("v", &Matrix::zeros(1, 1))].into_iter(), Storage::F32);
+        file.to_bytes().unwrap()
+    }
+
+    #[test]
+    fn reading_gives_what_was_written() {
+        let bytes = sample(-2.0);
+        let file = ModelFile::parse(&bytes).unwrap();
+        assert_eq!((&*file.system, &*file.card.licence), ("toy", "CC0"));
+        assert_eq!(file.settings::<Vec<u8>>("a").unwrap(), [1, 2]);
+        assert_eq!(file.array::<u32>("a", "ids").unwrap(), [7, 8]);
+        assert_eq!(
+            file.matrices("a").unwrap(),
+            BTreeMap::from([("w".into(), Matrix::new(1, 3, vec![0.5, -2.0, 3.0]))])
+        );
+        assert_eq!(file.to_bytes().unwrap(), bytes);
+    }
+
+    #[test]
+    fn cut_off_newer_and_corrupt_files_are_refused() {
+        let mut bytes = sample(-2.0);
+        for length in 0..bytes.len() {
+            assert!(matches!(ModelFile::parse(&bytes[..length]), Err(Error::Container(_))));
+        }
+        let marker = br#"format\":"#;
+        let at =
+            bytes.windows(marker.len()).position(|window| window == marker).unwrap() + marker.len();
+        bytes[at] = b'9';
+        assert!(ModelFile::parse(&bytes).err().unwrap().to_string().contains("version 9"));
+        assert!(matches!(
+            ModelFile::parse(&sample(f32::NAN)).unwrap().matrices("a"),
+            Err(Error::Damaged(_))
+        ));
+    }
+}

@@ -1,0 +1,9 @@
+//! What every system has in common: the [`Detector`] trait, the model file, and calibration.
+
+mod calibration;
+mod detector;
+mod file;
+
+pub use calibration::Calibration;
+pub use detector::{Detector, Hearing, Input, Labelling};
+pub use file::{Card, Element, Error, FORMAT_VERSION, ModelFile, Storage};

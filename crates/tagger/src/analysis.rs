@@ -1,0 +1,144 @@
+//! The network's scores for one utterance, and the questions that they answer.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use yodomi_model::Labelling;
+use yodomi_ops::crf::Chain;
+use yodomi_ops::{Matrix, Var};
+use yodomi_transcript::{Disfluency, Kind, Utterance};
+
+use crate::labels::{Scheme, is_edit, link_repairs};
+use crate::sentence::{Sentence, Span};
+use crate::tagger::Settings;
+
+/// One scheme's scores for a whole batch.
+pub(crate) struct Scores<'a> {
+    pub scheme: &'a Scheme,
+    pub chain: Chain,
+    /// `[words, states]`
+    pub emissions: Var,
+}
+
+impl Scores<'_> {
+    /// The probability that a word is part of a span of `kind`.
+    fn probability(&self, marginals: &Matrix, word: usize, kind: Kind) -> f32 {
+        let states = marginals.row(word).iter().enumerate();
+        states.filter(|&(state, _)| self.scheme.kind(state) == Some(kind)).map(|(_, p)| p).sum()
+    }
+}
+
+/// The tagger's view of one utterance. An *edit* is a token of a reparandum.
+pub struct Analysis<'a> {
+    pub(crate) settings: &'a Settings,
+    pub(crate) utterance: &'a Utterance,
+    pub(crate) sentence: Sentence<'a>,
+    pub(crate) scores: Arc<[Scores<'a>]>,
+    /// Its rows of the batch.
+    pub(crate) rows: Range<usize>,
+    pub(crate) token_frames: Vec<Range<usize>>,
+}
+
+impl Analysis<'_> {
+    /// The best labels.
+    pub fn labelling(&self) -> Labelling {
+        self.decode(None)
+    }
+
+    /// The best labels among those whose edits are exactly `edits`.
+    pub fn labelling_with(&self, edits: &[bool]) -> Labelling {
+        self.decode(Some(edits))
+    }
+
+    /// The probability that each token is an edit; zeros if the tagger has no repair states.
+    pub fn edit_probabilities(&self) -> Vec<f32> {
+        let Some(repairs) = self.repairs() else { return vec![0.0; self.rows.len()] };
+        let marginals = repairs.chain.posterior(self.emissions(repairs)).marginals;
+        (0..self.rows.len())
+            .map(|word| repairs.probability(&marginals, word, Kind::Reparandum))
+            .collect()
+    }
+
+    /// The different sets of edits on the `count` best paths, the best first.
+    pub fn n_best_edits(&self, count: usize) -> Vec<Vec<bool>> {
+        let mut sets: Vec<Vec<bool>> = Vec::new();
+        for path in self
+            .repairs()
+            .into_iter()
+            .flat_map(|repairs| repairs.chain.n_best(self.emissions(repairs), count))
+        {
+            let edits = path.states.iter().map(|&state| is_edit(state.into())).collect();
+            if !sets.contains(&edits) {
+                sets.push(edits);
+            }
+        }
+        sets
+    }
+
+    /// For each candidate, the log-probability of all the paths that have exactly its edits.
+    pub fn log_posteriors<'c>(&self, candidates: impl Iterator<Item = &'c [bool]>) -> Vec<f32> {
+        let Some(repairs) = self.repairs() else { return candidates.map(|_| 0.0).collect() };
+        let log_partition = |emissions: &[f32]| repairs.chain.posterior(emissions).log_partition;
+        let all = log_partition(self.emissions(repairs));
+        candidates
+            .map(|edits| (log_partition(&self.restricted(repairs, edits)) - all) as f32)
+            .collect()
+    }
+
+    fn repairs(&self) -> Option<&Scores<'_>> {
+        self.scores.last().filter(|scores| matches!(scores.scheme, Scheme::Repairs(_)))
+    }
+
+    fn emissions<'s>(&self, scores: &'s Scores<'_>) -> &'s [f32] {
+        scores.emissions.slice(self.rows.clone())
+    }
+
+    /// The emissions, with the states that disagree with `edits` ruled out.
+    fn restricted(&self, repairs: &Scores<'_>, edits: &[bool]) -> Vec<f32> {
+        let rows = self.emissions(repairs).chunks_exact(repairs.scheme.states()).zip(edits);
+        rows.flat_map(|(row, &edit)| {
+            row.iter()
+                .enumerate()
+                .map(move |(state, &score)| if is_edit(state) == edit { score } else { -1e4 })
+        })
+        .collect()
+    }
+
+    fn decode(&self, edits: Option<&[bool]>) -> Labelling {
+        let (mut spans, mut probabilities): (Vec<Span>, Vec<f32>) = Default::default();
+        for scores in self.scores.iter() {
+            let path = match (scores.scheme, edits) {
+                (Scheme::Repairs(_), Some(edits)) => {
+                    scores.chain.viterbi(&self.restricted(scores, edits))
+                }
+                _ => scores.chain.viterbi(self.emissions(scores)),
+            };
+            let found = scores.scheme.decode(&path.states);
+            if found.is_empty() {
+                continue;
+            }
+            let marginals = scores.chain.posterior(self.emissions(scores)).marginals;
+            probabilities.extend(found.iter().map(|span| {
+                let sum: f32 = span
+                    .words
+                    .clone()
+                    .map(|word| scores.probability(&marginals, word, span.kind))
+                    .sum();
+                let calibration =
+                    self.settings.calibration.get(&span.kind).copied().unwrap_or_default();
+                calibration.apply(sum / span.words.len() as f32)
+            }));
+            spans.extend(found);
+            if let Scheme::Repairs(states) = scores.scheme {
+                link_repairs(&mut spans, &self.sentence, &path.states, *states);
+            }
+        }
+        let disfluencies = spans.into_iter().zip(probabilities).map(|(span, p)| Disfluency {
+            repair_type: span.repair_type,
+            repair: span.repair.map(|repair| self.utterance.bytes_of(&repair)),
+            p: Some(p),
+            ..Disfluency::new(span.kind, self.utterance.bytes_of(&span.words))
+        });
+        Labelling { disfluencies: disfluencies.collect(), token_frames: self.token_frames.clone() }
+    }
+}

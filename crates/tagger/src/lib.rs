@@ -1,0 +1,28 @@
+//! The speech-aware attention BLSTM-CRF of Tanaka et al. (2019). Zayats et al.'s (2016) text
+//! taggers are other settings of the same network.
+//!
+//! ```text
+//! frames ─► BLSTM encoder ─► letters (CTC)
+//!                │ attention
+//! tokens ─► embeddings ─► BLSTM label network ─┬─► CRF over fillers, fragments, …
+//!                                              └─► CRF over repair states
+//! ```
+
+mod analysis;
+mod augment;
+mod config;
+mod inputs;
+mod labels;
+mod learning;
+mod network;
+mod sentence;
+mod speech;
+mod tagger;
+mod vocabulary;
+
+pub use analysis::Analysis;
+pub use augment::Augmentation;
+pub use config::{AttentionKind, Columns, Config, Decoder, Guide, SpeechConfig, TokenInput};
+pub use learning::Example;
+pub use sentence::Sentence;
+pub use tagger::Tagger;

@@ -1,0 +1,145 @@
+//! An utterance as the tagger sees it: words and spans of words, free of the text's bytes.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use yodomi_transcript::{Interval, Kind, RepairType, Utterance, normal_form};
+
+/// How a word is capitalised.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Case {
+    Lower,
+    Initial,
+    Upper,
+}
+
+/// The strongest punctuation between two words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Mark {
+    None,
+    Other,
+    Comma,
+    Dash,
+    Stop,
+    Question,
+}
+
+impl Mark {
+    fn of(gap: &str) -> Mark {
+        let of_char = |c: char| match c {
+            '?' | '？' => Mark::Question,
+            '.' | '!' | '。' | '．' | '｡' | '！' => Mark::Stop,
+            ',' | '、' | '，' | '､' => Mark::Comma,
+            '-' | '–' | '—' | '…' => Mark::Dash,
+            _ if c.is_whitespace() => Mark::None,
+            _ => Mark::Other,
+        };
+        if gap.len() >= 3 && gap.contains("...") {
+            Mark::Dash
+        } else {
+            gap.chars().map(of_char).max().unwrap_or(Mark::None)
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Word<'a> {
+    pub form: Cow<'a, str>,
+    pub case: Case,
+    /// The punctuation after it.
+    pub mark: Mark,
+    pub time: Option<Interval>,
+    pub pos: Option<&'a str>,
+}
+
+/// A disfluency, in indices of words.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Span {
+    pub kind: Kind,
+    pub words: Range<usize>,
+    pub repair_type: Option<RepairType>,
+    pub repair: Option<Range<usize>>,
+}
+
+impl Span {
+    pub fn new(kind: Kind, words: Range<usize>) -> Self {
+        Self { kind, words, repair_type: None, repair: None }
+    }
+
+    fn moved(&self, to: impl Fn(usize) -> usize) -> Self {
+        let moved = |range: &Range<usize>| to(range.start)..to(range.end);
+        Self {
+            words: moved(&self.words),
+            repair: self.repair.as_ref().map(moved).filter(|repair| !repair.is_empty()),
+            ..*self
+        }
+    }
+}
+
+/// The words of one or more utterances, with their annotations when it is for training.
+#[derive(Clone, Debug, Default)]
+pub struct Sentence<'a> {
+    pub(crate) words: Vec<Word<'a>>,
+    pub(crate) spans: Vec<Span>,
+}
+
+impl<'a> Sentence<'a> {
+    pub(crate) fn new(utterance: &'a Utterance) -> Self {
+        let word = |index: usize| {
+            let (token, text) = (&utterance.tokens[index], utterance.word(index));
+            let next = utterance
+                .tokens
+                .get(index + 1)
+                .map_or(utterance.text.len(), |next| next.bytes.start);
+            let case = match text.chars().next() {
+                Some(first) if !first.is_uppercase() => Case::Lower,
+                _ if text.len() > 1 && !text.contains(char::is_lowercase) => Case::Upper,
+                _ => Case::Initial,
+            };
+            let mark = Mark::of(utterance.text.get(token.bytes.end..next).unwrap_or_default());
+            Word { form: normal_form(text), case, mark, time: token.time, pos: None }
+        };
+        Self { words: (0..utterance.tokens.len()).map(word).collect(), spans: Vec::new() }
+    }
+
+    /// An utterance with its disfluencies, and the part of speech of each token if known.
+    pub fn annotated(utterance: &'a Utterance, pos: Option<&'a [String]>) -> Self {
+        let mut sentence = Self::new(utterance);
+        for (word, pos) in sentence.words.iter_mut().zip(pos.unwrap_or_default()) {
+            word.pos = Some(pos);
+        }
+        let spans = utterance.disfluencies.iter().map(|disfluency| Span {
+            kind: disfluency.kind,
+            words: utterance.tokens_in(&disfluency.bytes),
+            repair_type: disfluency.repair_type,
+            repair: disfluency.repair.as_ref().map(|repair| utterance.tokens_in(repair)),
+        });
+        sentence.spans = spans.filter(|span| !span.words.is_empty()).collect();
+        sentence
+    }
+
+    /// Adds the next utterance, as a transcript without sentence boundaries would have it.
+    pub fn append(&mut self, next: Sentence<'a>) {
+        let offset = self.words.len();
+        self.spans.extend(next.spans.iter().map(|span| span.moved(|index| index + offset)));
+        self.words.extend(next.words);
+    }
+
+    /// Removes the words of every span of `kind`.
+    pub(crate) fn remove(&mut self, kind: Kind) {
+        let mut keep = vec![true; self.words.len()];
+        self.spans
+            .iter()
+            .filter(|span| span.kind == kind)
+            .for_each(|span| keep[span.words.clone()].fill(false));
+        let kept_before = |index: usize| keep[..index].iter().filter(|&&kept| kept).count();
+        self.spans = self
+            .spans
+            .iter()
+            .map(|span| span.moved(kept_before))
+            .filter(|span| !span.words.is_empty())
+            .collect();
+        let mut keep = keep.iter();
+        self.words.retain(|_| keep.next() == Some(&true));
+    }
+}

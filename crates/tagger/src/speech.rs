@@ -1,0 +1,101 @@
+//! From frames to the encoder's steps, and from steps back to the times of words.
+
+use std::ops::Range;
+
+use yodomi_ops::{Matrix, Sequences, Var, ctc};
+
+use crate::SpeechConfig;
+use crate::sentence::Sentence;
+use crate::vocabulary::Vocabulary;
+
+/// How many letters an alignment may stray from an even pace through the speech: half a minute.
+const ALIGNMENT_REACH: usize = 400;
+/// Below this share of a word's strongest attention, a step counts as a pause.
+const PAUSE_LEVEL: f32 = 0.3;
+
+/// Sets each run of `stack` frames side by side, and pads each sentence's last step with zeros.
+pub(crate) fn stack(speech: &SpeechConfig, batch: &[Option<&Matrix>]) -> (Matrix, Sequences) {
+    let columns = speech.column_range();
+    let sequences = Sequences::new(
+        batch.iter().map(|frames| frames.map_or(0, |frames| frames.rows().div_ceil(speech.stack))),
+    );
+    let mut steps = Matrix::zeros(sequences.total(), speech.stack * columns.len());
+    for (frames, rows) in batch.iter().zip(sequences.iter()) {
+        let Some(frames) = frames else { continue };
+        for (frame, out) in
+            (0..frames.rows()).zip(steps.slice_mut(rows).chunks_exact_mut(columns.len()))
+        {
+            out.copy_from_slice(&frames.row(frame)[columns.clone()]);
+        }
+    }
+    (steps, sequences)
+}
+
+/// The characters of a word that stand for sounds.
+pub(crate) fn letters_of(form: &str) -> impl Iterator<Item = &str> {
+    form.matches(char::is_alphanumeric)
+}
+
+/// A transcript as the CTC target.
+#[derive(Default)]
+pub(crate) struct Spelling {
+    /// Each letter's number plus one, since unit 0 is the blank.
+    pub units: Vec<u32>,
+    /// The units of each word; never empty.
+    words: Vec<Range<usize>>,
+}
+
+impl Spelling {
+    pub fn push(&mut self, sentence: &Sentence<'_>, letters: &Vocabulary) {
+        for word in &sentence.words {
+            let mut units: Vec<u32> =
+                letters_of(&word.form).map(|letter| letters.number(letter) + 1).collect();
+            // A doubled letter is one sound, and would cost three steps.
+            units.dedup();
+            units.resize(units.len().max(1), 1);
+            self.words.push(self.units.len()..self.units.len() + units.len());
+            self.units.extend(units);
+        }
+    }
+
+    /// The steps of each word under the letters' probabilities `p`, `[steps, units]`.
+    pub fn align(&self, p: &Matrix) -> Option<Vec<Range<usize>>> {
+        // The band follows the letters heard so far, so silence and changes of pace cost it nothing.
+        let heard: Vec<f64> = (0..p.rows())
+            .scan(0.0, |sum, step| {
+                *sum += f64::from((1.0 - p.row(step)[0]).max(1e-4));
+                Some(*sum)
+            })
+            .collect();
+        let pace = self.units.len() as f64 / heard.last()?;
+        let steps =
+            ctc::align(p, &self.units, ALIGNMENT_REACH, |step| (heard[step] * pace) as usize)?;
+        Some(
+            self.words
+                .iter()
+                .map(|word| steps[word.start].start..steps[word.end - 1].end)
+                .collect(),
+        )
+    }
+}
+
+/// The steps of the words in `rows`: the best path, in order, through the directions' attention.
+pub(crate) fn attended_steps(
+    attention: &[Var],
+    rows: Range<usize>,
+    steps: usize,
+) -> Option<Vec<Range<usize>>> {
+    // Each word is a CTC unit and a pause is the blank, so the forced alignment finds the path.
+    let words = rows.len();
+    let mut p = Matrix::repeat(steps, &vec![PAUSE_LEVEL; words + 1]);
+    for (word, row) in rows.enumerate() {
+        let both: Vec<f32> = (0..steps)
+            .map(|step| attention.iter().map(|weights| weights.row(row)[step]).sum())
+            .collect();
+        let peak = both.iter().copied().fold(0.0, f32::max);
+        for (step, weight) in both.iter().enumerate() {
+            p.row_mut(step)[word + 1] = weight / peak + 1e-3;
+        }
+    }
+    ctc::align(&p, &(1..=words as u32).collect::<Vec<_>>(), words, |_| 0)
+}

@@ -1,0 +1,263 @@
+//! A tagger: making, storing and running it.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use yodomi_model::{Calibration, Detector, Error, Hearing, Input, Labelling, ModelFile, Storage};
+use yodomi_ops::{Builder, Graph, Matrix, Memory, Params, Precision, Var, ctc};
+use yodomi_transcript::{Kind, Lang, Utterance};
+
+use crate::analysis::{Analysis, Scores};
+use crate::inputs::TokenInputs;
+use crate::network::Network;
+use crate::speech::{self, Spelling};
+use crate::vocabulary::Vocabulary;
+use crate::{Config, Sentence};
+
+/// The most letters that the encoder learns to spell; the rest share one unit.
+const LETTER_LIMIT: usize = 250;
+
+/// Everything in a stored tagger but its weights.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) struct Settings {
+    pub config: Config,
+    pub lang: Lang,
+    /// Of the audio that its training features came from.
+    pub sample_rate: u32,
+    pub words: Vocabulary,
+    pub letters: Vocabulary,
+    pub pos: Vocabulary,
+    pub calibration: BTreeMap<Kind, Calibration>,
+}
+
+/// The attention BLSTM-CRF with its weights and vocabulary.
+pub struct Tagger {
+    pub(crate) settings: Settings,
+    pub(crate) network: Network,
+    pub(crate) params: Params,
+}
+
+impl Tagger {
+    /// The name of this system, and of its part in a model file.
+    pub const NAME: &str = "tagger";
+
+    /// An untrained tagger with the vocabulary of `sentences`. `sample_rate` is that of the audio
+    /// behind the training features.
+    ///
+    /// # Errors
+    /// When a setting is out of range.
+    pub fn new<'a>(
+        config: Config,
+        lang: Lang,
+        sample_rate: u32,
+        sentences: impl Iterator<Item = Sentence<'a>>,
+        seed: u64,
+    ) -> Result<Self, String> {
+        config.validate()?;
+        let [mut words, mut letters, mut pos]: [FxHashMap<String, usize>; 3] = Default::default();
+        for word in sentences.flat_map(|sentence| sentence.words) {
+            if let Some(tag) = word.pos.filter(|_| config.pos_weight > 0.0) {
+                *pos.entry(tag.to_owned()).or_default() += 1;
+            }
+            *words.entry(word.form.into_owned()).or_default() += 1;
+        }
+        for (word, count) in &words {
+            speech::letters_of(word)
+                .for_each(|letter| *letters.entry(letter.to_owned()).or_default() += count);
+        }
+        let settings = Settings {
+            words: Vocabulary::of(words, config.min_count, config.vocabulary),
+            letters: Vocabulary::of(letters, config.min_count, LETTER_LIMIT),
+            pos: Vocabulary::of(pos, config.min_count, usize::MAX),
+            calibration: BTreeMap::new(),
+            config,
+            lang,
+            sample_rate,
+        };
+        Self::build(settings, Builder::random(seed)).map_err(|error| error.to_string())
+    }
+
+    fn build(settings: Settings, mut builder: Builder) -> Result<Self, Error> {
+        let network = Network::new(&mut builder, &settings)?;
+        Ok(Self { settings, network, params: builder.finish() })
+    }
+
+    /// Reads the tagger stored as `part`.
+    ///
+    /// # Errors
+    /// When that part is missing or damaged.
+    pub fn load(file: &ModelFile<'_>, part: &str, precision: Precision) -> Result<Self, Error> {
+        let settings: Settings = file.settings(part)?;
+        settings.config.validate().map_err(Error::Damaged)?;
+        let mut tagger = Self::build(settings, Builder::stored(file.matrices(part)?))?;
+        tagger.params.set_precision(precision);
+        Ok(tagger)
+    }
+
+    /// Stores it as `part`.
+    ///
+    /// # Errors
+    /// When its settings have no JSON form.
+    pub fn store(&self, file: &mut ModelFile<'_>, part: &str) -> Result<(), Error> {
+        file.put_matrices(part, self.params.iter(), Storage::F16);
+        file.put_settings(part, &self.settings)
+    }
+
+    /// Its settings.
+    pub fn config(&self) -> &Config {
+        &self.settings.config
+    }
+
+    /// Its weights.
+    pub fn params(&self) -> &Params {
+        &self.params
+    }
+
+    /// Its weights, to train.
+    pub fn params_mut(&mut self) -> &mut Params {
+        &mut self.params
+    }
+
+    /// Replaces the maps from each kind's mean marginal to its reported probability.
+    pub fn set_calibration(&mut self, calibration: BTreeMap<Kind, Calibration>) {
+        self.settings.calibration = calibration;
+    }
+
+    /// Runs the encoder, unless there is none or no sentence has audio.
+    pub(crate) fn listen(
+        &self,
+        graph: &mut Graph<'_>,
+        frames: &[Option<&Matrix>],
+    ) -> Option<Memory> {
+        let (steps, sequences) = speech::stack(self.config().speech.as_ref()?, frames);
+        let encoder = self.network.encoder.as_ref().filter(|_| sequences.total() > 0)?;
+        Some(encoder.encode(graph, steps, sequences, self.config().dropout / 2.0))
+    }
+
+    /// The encoder's output for each of a batch of `[frames, 123]`, one after another.
+    pub fn encode(&self, frames: &[Option<&Matrix>]) -> Option<Var> {
+        Some(self.listen(&mut Graph::inference(&self.params), frames)?.values)
+    }
+
+    fn frames_of(&self, steps: Vec<Range<usize>>, frames: usize) -> Vec<Range<usize>> {
+        let stack = self.config().speech.as_ref().map_or(1, |speech| speech.stack);
+        steps.into_iter().map(|steps| steps.start * stack..frames.min(steps.end * stack)).collect()
+    }
+
+    /// Scores a batch, for callers that want more than the best labels.
+    pub fn analyse<'a>(&'a self, inputs: &[Input<'a>]) -> Vec<Analysis<'a>> {
+        let sentences: Vec<Sentence<'a>> =
+            inputs.iter().map(|input| Sentence::new(input.utterance)).collect();
+        let tokens = TokenInputs::new(
+            self.config(),
+            &self.settings.words,
+            &sentences.iter().collect::<Vec<_>>(),
+            None,
+        );
+        let sequences = tokens.sequences.clone();
+        let graph = &mut Graph::inference(&self.params);
+        let memory =
+            self.listen(graph, &inputs.iter().map(|input| input.frames).collect::<Vec<_>>());
+        let (states, attention) = self.network.read(graph, tokens, memory.as_ref());
+        let scores = self.network.heads.iter().map(|head| Scores {
+            scheme: &head.scheme,
+            chain: head.chain(&self.params),
+            emissions: graph.linear(&states, head.output),
+        });
+        let scores: Arc<[Scores<'a>]> = scores.collect();
+
+        let analysis = |(index, (sentence, input)): (usize, (Sentence<'a>, &Input<'a>))| {
+            let rows = sequences.rows(index);
+            let steps = memory
+                .as_ref()
+                .map(|memory| memory.frames.rows(index).len())
+                .filter(|&steps| steps > 0);
+            let steps =
+                steps.and_then(|steps| speech::attended_steps(&attention, rows.clone(), steps));
+            let token_frames =
+                self.frames_of(steps.unwrap_or_default(), input.frames.map_or(0, Matrix::rows));
+            Analysis {
+                settings: &self.settings,
+                utterance: input.utterance,
+                sentence,
+                scores: scores.clone(),
+                rows,
+                token_frames,
+            }
+        };
+        sentences.into_iter().zip(inputs).enumerate().map(analysis).collect()
+    }
+
+    /// The most likely part of speech of each token, if it was trained with a `pos-weight`.
+    pub fn parts_of_speech(&self, sentences: &[&Sentence<'_>]) -> Option<Vec<Vec<&str>>> {
+        let output = self.network.pos?;
+        let tokens = TokenInputs::new(self.config(), &self.settings.words, sentences, None);
+        let sequences = tokens.sequences.clone();
+        let graph = &mut Graph::inference(&self.params);
+        let (states, _) = self.network.read(graph, tokens, None);
+        let scores = graph.linear(&states, output);
+        let best = |row: usize| {
+            let scores = scores.row(row);
+            let number = (1..scores.len()).max_by(|&a, &b| scores[a].total_cmp(&scores[b]));
+            number.and_then(|number| self.settings.pos.entry(number)).unwrap_or_default()
+        };
+        Some(sequences.iter().map(|rows| rows.map(best).collect()).collect())
+    }
+}
+
+impl Detector for Tagger {
+    fn lang(&self) -> Lang {
+        self.settings.lang
+    }
+
+    fn detect(&self, inputs: &[Input<'_>]) -> Vec<Labelling> {
+        self.analyse(inputs).iter().map(Analysis::labelling).collect()
+    }
+
+    fn hearing(&self) -> Option<&dyn Hearing> {
+        self.network.encoder.as_ref().map(|_| self as &dyn Hearing)
+    }
+}
+
+impl Hearing for Tagger {
+    fn sample_rate(&self) -> u32 {
+        self.settings.sample_rate
+    }
+
+    fn align(
+        &self,
+        utterances: &[&Utterance],
+        frames: &mut dyn Iterator<Item = Matrix>,
+    ) -> Option<Vec<Range<usize>>> {
+        let (letters, stack) =
+            (self.network.encoder.as_ref()?.letters, self.config().speech.as_ref()?.stack);
+        // The first frame of each step, since a piece need not be a whole number of steps.
+        let (mut p, mut starts, mut total) = (Vec::new(), Vec::new(), 0);
+        for piece in frames {
+            let Some(values) = self.encode(&[Some(&piece)]) else { continue };
+            p.extend_from_slice(
+                ctc::probabilities(&Graph::inference(&self.params).linear(&values, letters))
+                    .values(),
+            );
+            starts.extend((total..total + piece.rows()).step_by(stack));
+            total += piece.rows();
+        }
+        let p = Matrix::new(starts.len(), self.settings.letters.size() + 1, p);
+        starts.push(total);
+        let mut spelling = Spelling::default();
+        utterances
+            .iter()
+            .for_each(|utterance| spelling.push(&Sentence::new(utterance), &self.settings.letters));
+        Some(
+            spelling
+                .align(&p)?
+                .into_iter()
+                .map(|steps| starts[steps.start]..starts[steps.end])
+                .collect(),
+        )
+    }
+}
