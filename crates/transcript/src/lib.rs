@@ -3,6 +3,7 @@
 //! Spans over the original text are the truth: tokens and disfluencies are
 //! byte ranges of [`Utterance::text`], which is never rewritten.
 
+pub mod bracket;
 mod disfluency;
 pub mod encoding;
 mod language;

@@ -1,0 +1,61 @@
+//! Kaldi data directories. `docs/data.md` describes their files.
+
+mod read;
+mod table;
+mod write;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use rustc_hash::FxHashMap;
+use yodomi_transcript::Utterance;
+
+/// The contents of a data directory.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct DataDir {
+    /// In the order of `text`, except that each speaker's are in spoken order within a recording.
+    /// Token times are seconds in the recording. An utterance with audio but no time is the
+    /// whole recording.
+    pub utterances: Vec<Utterance>,
+    /// Whether disfluencies are annotated, so that an unmarked word is known to be fluent.
+    pub annotated: bool,
+    /// The recordings that have audio, by [`Utterance::recording`].
+    pub audio: BTreeMap<String, Audio>,
+    /// By utterance ID: one part-of-speech tag for each token, with spaces between.
+    pub pos: FxHashMap<String, String>,
+    /// By utterance ID: the token index of a fragment, and the word that it would have been.
+    pub intended: FxHashMap<String, Vec<(usize, String)>>,
+}
+
+/// Where a recording's sound is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Audio {
+    /// The entry of `wav.scp`.
+    pub source: AudioSource,
+    /// The channel from 0, if one is named. Audio with a single channel has been split already.
+    pub channel: Option<usize>,
+}
+
+/// An entry of `wav.scp`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum AudioSource {
+    /// An audio file.
+    File(PathBuf),
+    /// A shell command that prints audio, without its final `|`. Run it only if the user asks.
+    Command(String),
+}
+
+impl DataDir {
+    /// The audio that an utterance's times refer to, if there is any.
+    pub fn audio_of(&self, utterance: &Utterance) -> Option<&Audio> {
+        self.audio.get(utterance.recording.as_ref()?)
+    }
+
+    /// The part-of-speech tag of each token, if the utterance has them.
+    pub fn pos_of(&self, utterance: &Utterance) -> Option<Vec<&str>> {
+        Some(self.pos.get(&utterance.id)?.split_whitespace().collect())
+    }
+}
+
+#[cfg(test)]
+mod tests;

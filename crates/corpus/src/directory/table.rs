@@ -1,0 +1,69 @@
+//! Kaldi's tables: one line per key, with the value after the first white space.
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+
+use crate::files::{numbered_lines, read_text};
+use crate::{Error, Result};
+
+pub(super) struct Table {
+    path: PathBuf,
+    content: String,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Row<'a> {
+    path: &'a Path,
+    line: usize,
+    pub key: &'a str,
+    pub value: &'a str,
+}
+
+impl Table {
+    /// Reads a table; one that is absent is empty.
+    pub fn read(directory: &Path, name: &str) -> Result<Self> {
+        let path = directory.join(name);
+        let content = if path.exists() { read_text(&path)? } else { String::new() };
+        Ok(Self { path, content })
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+        numbered_lines(&self.content).map(|(line, text)| {
+            let (key, value) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+            Row { path: &self.path, line, key, value: value.trim_start() }
+        })
+    }
+
+    /// The rows by key, of which none may come twice.
+    pub fn index(&self) -> Result<FxHashMap<&str, Row<'_>>> {
+        let mut index = FxHashMap::default();
+        for row in self.rows() {
+            if let Some(first) = index.insert(row.key, row) {
+                return Err(row.error(format!("it is also on line {}", first.line)));
+            }
+        }
+        Ok(index)
+    }
+}
+
+impl<'a> Row<'a> {
+    pub fn error(&self, cause: impl std::fmt::Display) -> Error {
+        Error::line(self.path, self.line, format!("{}: {cause}", self.key))
+    }
+
+    /// The first `N` fields of the value, which `expected` names.
+    pub fn fields<const N: usize>(&self, expected: &str) -> Result<[&'a str; N]> {
+        let mut fields = self.value.split_ascii_whitespace();
+        let fields = [(); N].map(|()| fields.next().unwrap_or_default());
+        if fields.contains(&"") {
+            return Err(self.error(format!("expected {expected}, found \"{}\"", self.value)));
+        }
+        Ok(fields)
+    }
+
+    pub fn seconds(&self, field: &str) -> Result<f64> {
+        let seconds = field.parse().ok().filter(|seconds| (0.0..1e9).contains(seconds));
+        seconds.ok_or_else(|| self.error(format!("\"{field}\" is not a time in seconds")))
+    }
+}

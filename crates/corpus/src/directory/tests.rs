@@ -1,0 +1,56 @@
+use yodomi_transcript::{Interval, Kind};
+
+use super::*;
+
+fn read(files: &[(&str, &str)]) -> crate::Result<DataDir> {
+    let directory = tempfile::tempdir().unwrap();
+    for (name, content) in files {
+        std::fs::write(directory.path().join(name), content).unwrap();
+    }
+    DataDir::read(directory.path())
+}
+
+#[test]
+fn every_file_is_read_and_written_back() {
+    let data = read(&[
+        ("text", "a Uh, th- there\r\n\r\nb first\r\nc えー今日\r\n"),
+        ("annotations", "a {F uh} [ {W th-} + there ]\nc {F えー}今日\n"),
+        ("segments", "a call 5 7\nb call 1 2\n"),
+        ("utt2spk", "a kim\nb kim\n"),
+        ("words.ctm", "a 1 0.1 0.2 uh\na 1 0.3 0 <eps>\na 1 1 0.5 there\nc 1 1 1 えー\n"),
+        ("pos", "a UH XX RB\n"),
+        ("intended", "a 1=there\n"),
+        ("wav.scp", "call sph2pipe call.sph |\n"),
+        ("reco2file_and_channel", "call call B\n"),
+    ])
+    .unwrap();
+    let [first, second, japanese] = &data.utterances[..] else { panic!() };
+    assert_eq!((first.id.as_str(), second.text.as_str()), ("b", "Uh, th- there"));
+    assert_eq!(second.disfluencies[0].kind, Kind::Filler);
+    assert_eq!(second.disfluencies[0].time, Some(Interval { start: 5.1, end: 5.3 }));
+    assert_eq!(second.tokens[1].time, None);
+    assert_eq!(japanese.tokens[1].time, Some(Interval { start: 1.5, end: 2.0 }));
+    assert_eq!(data.audio_of(second).unwrap().channel, Some(1));
+    assert_eq!(data.audio_of(japanese), None);
+    assert_eq!(data.pos_of(second).unwrap(), ["UH", "XX", "RB"]);
+
+    let copy = tempfile::tempdir().unwrap();
+    data.write(copy.path()).unwrap();
+    assert_eq!(DataDir::read(copy.path()).unwrap(), data);
+}
+
+#[test]
+fn errors_name_the_file_line_and_cause() {
+    for (name, content, expected) in [
+        ("annotations", "\na {F uh} no", "annotations: line 2: a: word 2 is \"no\", but \"yes\""),
+        ("annotations", "z yes", "annotations: line 1: z: no such utterance"),
+        ("segments", "a call 3 2", "segments: line 1: a: it ends at 2"),
+        ("segments", "a call NaN 2", "\"NaN\" is not a time"),
+        ("utt2spk", "a kim\na lee", "utt2spk: line 2: a: it is also on line 1"),
+        ("words.ctm", "call A 0 1 uh", "must hold the utterance IDs"),
+        ("pos", "a UH", "1 tags for 2 tokens"),
+    ] {
+        let message = read(&[("text", "a uh yes"), (name, content)]).unwrap_err().to_string();
+        assert!(message.contains(expected), "{message}");
+    }
+}

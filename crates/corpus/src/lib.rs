@@ -1,0 +1,8 @@
+//! Kaldi data directories, and readers that make them from speech corpora.
+
+mod directory;
+mod error;
+mod files;
+
+pub use directory::{Audio, AudioSource, DataDir};
+pub use error::{Error, Result};
