@@ -11,6 +11,7 @@
 mod band;
 pub mod crf;
 pub mod ctc;
+mod factored;
 mod gemm;
 mod graph;
 mod isa;
@@ -21,6 +22,7 @@ mod recurrent;
 mod sequences;
 pub mod vector;
 
+pub use factored::FactoredSoftmax;
 pub use gemm::{Packed, Precision};
 pub use graph::{Graph, Var};
 pub use isa::{Isa, vectorise};

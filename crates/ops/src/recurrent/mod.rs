@@ -14,6 +14,7 @@ mod attention;
 mod cell;
 mod pass;
 mod schedule;
+mod tree;
 
 use std::ops::Range;
 

@@ -1,6 +1,7 @@
 //! The fused operations against plain references, finite differences, enumeration and PyTorch.
 
 mod enumeration;
+mod factored;
 mod gradients;
 mod plain;
 mod pytorch;
