@@ -51,6 +51,11 @@ impl Analysis {
         self.edits.iter().map(|edit| edit.start..edit.end)
     }
 
+    /// Whether those are `runs`.
+    pub fn marks(&self, runs: &[Range<usize>]) -> bool {
+        self.marked().eq(runs.iter().cloned())
+    }
+
     /// The positions of the fluent tokens in a sentence of `len` tokens.
     pub fn fluent(&self, len: usize) -> impl Iterator<Item = usize> {
         fluent_between(&self.edits, len)

@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 use super::list::slot;
 use super::minimise::minimise;
 use super::{CandidateList, Reranker, softmax};
+use crate::Error;
+
+const MAX_SLOTS: usize = 1 << 26;
 
 /// Gradients below this are not worth a pass over a part's indicators.
 const NEGLIGIBLE: f32 = 1e-5;
@@ -38,6 +41,23 @@ pub struct FitConfig {
 impl Default for FitConfig {
     fn default() -> Self {
         Self { loss: Loss::ExpectedF, l2: 10.0, iterations: 60, slots: 1 << 20 }
+    }
+}
+
+impl FitConfig {
+    /// Checks the settings.
+    ///
+    /// # Errors
+    /// When one is out of range.
+    pub fn validate(&self) -> Result<(), Error> {
+        let Self { l2, slots, .. } = *self;
+        if !(l2 >= 0.0 && l2.is_finite()) {
+            return Err(Error::Config(format!("l2 is {l2}, but must be 0 or more")));
+        }
+        if !(1..=MAX_SLOTS).contains(&slots) {
+            return Err(Error::Config(format!("slots is {slots}, not from 1 to {MAX_SLOTS}")));
+        }
+        Ok(())
     }
 }
 

@@ -46,8 +46,9 @@ impl CandidateList {
         self.indicators.shrink_to_fit();
     }
 
-    pub(super) fn score_count(&self) -> usize {
-        self.scores.len() / self.candidate_ends.len().max(1)
+    /// The scores of each candidate.
+    pub fn scores(&self) -> impl Iterator<Item = &[f32]> {
+        self.scores.chunks((self.scores.len() / self.candidate_ends.len().max(1)).max(1))
     }
 
     /// The indicators of each part.
@@ -57,7 +58,7 @@ impl CandidateList {
 
     /// The scores and parts of each candidate.
     pub(super) fn candidates(&self) -> impl Iterator<Item = (&[f32], &[u32])> {
-        self.scores.chunks(self.score_count().max(1)).zip(runs(&self.parts, &self.candidate_ends))
+        self.scores().zip(runs(&self.parts, &self.candidate_ends))
     }
 
     /// weights · features for each candidate.
@@ -85,7 +86,8 @@ pub struct Reranker {
 }
 
 impl Reranker {
-    pub(super) fn new(score_weights: &[f32], indicator_weights: &[f32]) -> Self {
+    /// Rounds the weights of indicators, which are a hash table that may be empty.
+    pub fn new(score_weights: &[f32], indicator_weights: &[f32]) -> Self {
         let round = |weight: &f32| (weight / STEP).round() as i16;
         Self {
             score_weights: score_weights.to_vec(),

@@ -1,0 +1,220 @@
+//! The channel's candidates, ranked by everything that can be counted.
+//!
+//! This is the thesis's baseline with n-gram scores. Counted models are cheap, so the reranker
+//! is trained on the whole corpus in k folds.
+
+mod indicators;
+mod proposer;
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use yodomi_model::{Detector, Input, Labelling};
+use yodomi_ngram::{NgramConfig, NgramModel};
+use yodomi_transcript::{Kind, Lang, Utterance};
+
+use crate::noisy::{AnnotatedSentence, Symbol, Tag};
+use crate::rerank::{CandidateList, Example, FitConfig, Reranker};
+use crate::text::{Lexicon, Sentence, annotate};
+use crate::{Decider, Error, Judged, Oracle, windows};
+pub use indicators::{bucket, category};
+pub use proposer::Candidates;
+use proposer::{Proposer, SCORES};
+
+/// How many of the channel's analyses become candidates.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Search {
+    /// At most this many,
+    pub candidates: usize,
+    /// and none whose log probability is further than this below the best.
+    pub beam: Option<f32>,
+}
+
+/// The settings of a [`ChannelModel`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ChannelConfig {
+    /// The kind of span that is a rough copy of what follows it.
+    pub kind: Kind,
+    /// The most words in the vocabulary.
+    pub vocabulary: usize,
+    /// The reranker learns from each of this many parts, scored by models of the others.
+    pub folds: usize,
+    /// How many analyses are reranked.
+    pub search: Search,
+    /// The n-gram model of fluent words.
+    pub words: NgramConfig,
+    /// The n-gram model of common words and the classes of the rest.
+    pub patterns: NgramConfig,
+    /// How the reranker is trained.
+    pub reranker: FitConfig,
+}
+
+impl Default for ChannelConfig {
+    fn default() -> Self {
+        Self {
+            kind: Kind::Reparandum,
+            vocabulary: 10_000,
+            folds: 20,
+            search: Search { candidates: 25, beam: None },
+            words: NgramConfig::unpruned(4),
+            patterns: NgramConfig::unpruned(5),
+            reranker: FitConfig::default(),
+        }
+    }
+}
+
+/// The noisy channel model with its n-gram models and reranker. [`crate::tables`] stores it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ChannelModel {
+    lang: Lang,
+    lexicon: Lexicon,
+    search: Search,
+    proposer: Proposer,
+    reranker: Reranker,
+    decider: Decider,
+}
+
+impl ChannelModel {
+    /// The name of this system, and of its part in a model file.
+    pub const NAME: &str = "channel";
+
+    /// Trains on annotated utterances, each with its parts of speech or with none, and calibrates
+    /// on `dev`. A conversation's utterances should stand together, to fall in one fold.
+    ///
+    /// # Errors
+    /// When the settings are not valid, or `train` has nothing to learn from.
+    pub fn train(
+        config: &ChannelConfig,
+        lang: Lang,
+        train: &[(&Utterance, Vec<Tag>)],
+        dev: &[Utterance],
+    ) -> Result<Self, Error> {
+        if config.folds < 2 {
+            return Err(Error::Config(format!("folds is {}, but must be 2 or more", config.folds)));
+        }
+        config.reranker.validate()?;
+        let lexicon = Lexicon::learn(train, config.kind, config.vocabulary);
+        let sentences: Vec<_> =
+            train.par_iter().map(|(u, tags)| annotate(&lexicon, u, tags)).collect();
+        if sentences.iter().all(|sentence| sentence.repairs.is_empty()) {
+            return Err(Error::NothingToLearn(config.kind));
+        }
+        let estimate = |without: Range<usize>| {
+            let rest: Vec<_> =
+                sentences[..without.start].iter().chain(&sentences[without.end..]).collect();
+            Proposer::estimate(&rest, lexicon.vocabulary().size(), config)
+        };
+
+        let mut examples = Vec::new();
+        let fold_len = sentences.len().div_ceil(config.folds);
+        for (index, fold) in sentences.chunks(fold_len).enumerate() {
+            let proposer = estimate(index * fold_len..index * fold_len + fold.len())?;
+            examples.par_extend(
+                fold.par_iter().flat_map_iter(|s| examples_of(s, &proposer, config.search)),
+            );
+            log::info!("fold {}: {}", index + 1, Oracle::of(&examples));
+        }
+        let reranker =
+            Reranker::fit(&examples, &SCORES.map(|(_, weight)| weight), &config.reranker);
+        drop(examples);
+        for ((name, _), weight) in SCORES.iter().zip(reranker.score_weights()) {
+            log::info!("weight of {name}: {weight:.3}");
+        }
+
+        let proposer = estimate(0..0)?;
+        let mut model = Self {
+            lang,
+            lexicon,
+            search: config.search,
+            proposer,
+            reranker,
+            decider: Decider::default(),
+        };
+        model.calibrate(dev);
+        Ok(model)
+    }
+
+    fn calibrate(&mut self, dev: &[Utterance]) {
+        let judge = |utterance: &Utterance| {
+            let sentence =
+                Sentence::new(&self.lexicon, utterance, &self.lexicon.hesitations(utterance));
+            let gold = sentence.flags(utterance, &utterance.disfluencies, self.lexicon.kind());
+            let judge = |window: Range<usize>| {
+                let (candidates, list) = self.propose(&sentence.symbols[window.clone()], &[]);
+                Judged {
+                    totals: self.reranker.rank(&list),
+                    candidates,
+                    gold: gold[window].to_vec(),
+                }
+            };
+            windows::for_training(&gold).into_iter().map(judge).collect::<Vec<_>>()
+        };
+        let judged: Vec<Judged> = dev.par_iter().flat_map_iter(judge).collect();
+        self.decider = Decider::fit(&judged);
+    }
+
+    /// Its n-gram model of fluent speech, over the lexicon's ids.
+    pub fn ngrams(&self) -> &NgramModel {
+        &self.proposer.words
+    }
+
+    /// What it knows of words.
+    pub fn lexicon(&self) -> &Lexicon {
+        &self.lexicon
+    }
+
+    /// The channel's best analyses and those that mark the `extra` runs, with their features.
+    pub fn propose(
+        &self,
+        symbols: &[Symbol],
+        extra: &[Vec<Range<usize>>],
+    ) -> (Candidates, CandidateList) {
+        self.proposer.propose(symbols, self.search, extra)
+    }
+
+    /// The weights for those features.
+    pub fn reranker(&self) -> &Reranker {
+        &self.reranker
+    }
+
+    /// The names of the real-valued ones among them.
+    pub fn score_names(&self) -> impl Iterator<Item = &'static str> {
+        SCORES.into_iter().map(|(name, _)| name)
+    }
+}
+
+impl Detector for ChannelModel {
+    fn lang(&self) -> Lang {
+        self.lang
+    }
+
+    /// Finds the spans of its kind, and the obvious fillers and fragments.
+    fn detect(&self, inputs: &[Input<'_>]) -> Vec<Labelling> {
+        let label = |&Input { utterance, .. }: &Input<'_>| {
+            let mut disfluencies = self.lexicon.hesitations(utterance);
+            let sentence = Sentence::new(&self.lexicon, utterance, &disfluencies);
+            let edits = windows::decide(sentence.symbols.len(), |window| {
+                let (candidates, list) = self.propose(&sentence.symbols[window.clone()], &[]);
+                self.decider.choose(&candidates, &self.reranker.rank(&list), window)
+            });
+            let kind = self.lexicon.kind();
+            disfluencies
+                .extend(edits.iter().flat_map(|edit| sentence.spans(utterance, edit, kind)));
+            Labelling { disfluencies, ..Labelling::default() }
+        };
+        inputs.iter().map(label).collect()
+    }
+}
+
+fn examples_of(sentence: &AnnotatedSentence, proposer: &Proposer, search: Search) -> Vec<Example> {
+    let mut gold = vec![false; sentence.symbols.len()];
+    sentence.edits().iter().for_each(|edit| gold[edit.start..edit.end].fill(true));
+    let example = |window: Range<usize>| {
+        let (candidates, list) = proposer.propose(&sentence.symbols[window.clone()], search, &[]);
+        candidates.example(list, &gold[window])
+    };
+    windows::for_training(&gold).into_iter().map(example).collect()
+}

@@ -1,0 +1,39 @@
+//! Counted models in a model file: one array of bytes, in postcard's variable-length encoding.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use yodomi_model::{Error, ModelFile};
+
+use crate::hash::checksum;
+
+const ARRAY: &str = "tables";
+
+#[derive(Serialize, Deserialize)]
+struct Settings {
+    /// Any bytes would decode to some numbers, so damage would otherwise go unnoticed.
+    checksum: u32,
+}
+
+/// Reads what is stored as `part`.
+///
+/// # Errors
+/// When that part is missing or damaged.
+pub fn load<T: DeserializeOwned>(file: &ModelFile<'_>, part: &str) -> Result<T, Error> {
+    let damaged =
+        |cause: &dyn std::fmt::Display| Error::Damaged(format!("\"{part}/{ARRAY}\": {cause}"));
+    let bytes = file.array::<u8>(part, ARRAY)?;
+    if checksum(&bytes) != file.settings::<Settings>(part)?.checksum {
+        return Err(damaged(&"the checksum does not match"));
+    }
+    postcard::from_bytes(&bytes).map_err(|error| damaged(&error))
+}
+
+/// Stores a model as `part`.
+///
+/// # Errors
+/// When it has no stored form.
+pub fn store(model: &impl Serialize, file: &mut ModelFile<'_>, part: &str) -> Result<(), Error> {
+    let bytes = postcard::to_stdvec(model).map_err(|error| Error::Damaged(error.to_string()))?;
+    file.put_array(part, ARRAY, &bytes);
+    file.put_settings(part, &Settings { checksum: checksum(&bytes) })
+}

@@ -1,0 +1,9 @@
+//! Between utterances and the channel's symbols.
+
+mod annotation;
+mod lexicon;
+mod sentence;
+
+pub use annotation::annotate;
+pub use lexicon::Lexicon;
+pub use sentence::{Sentence, covered};
