@@ -2,6 +2,7 @@
 
 pub mod input;
 mod output;
+mod prepare;
 
 use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
@@ -22,7 +23,10 @@ struct Arguments {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Turn a corpus, as distributed, into data directories
+    Prepare(prepare::Arguments),
+}
 
 /// Runs the program on a command line, and returns its exit status:
 /// 0 for success, 1 for a failed input or run, 2 for wrong usage.
@@ -51,10 +55,11 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 
 fn dispatch(arguments: Arguments) -> anyhow::Result<()> {
     let threads = arguments.threads.map_or(0, NonZeroUsize::get);
-    rayon::ThreadPoolBuilder::new()
-        .num_threads(threads)
-        .build()?
-        .install(|| match arguments.command {})
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(|| {
+        match arguments.command {
+            Command::Prepare(arguments) => prepare::run(arguments),
+        }
+    })
 }
 
 fn is_broken_pipe(error: &anyhow::Error) -> bool {

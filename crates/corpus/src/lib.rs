@@ -3,6 +3,7 @@
 mod directory;
 mod error;
 mod files;
+pub mod prepare;
 
 pub use directory::{Audio, AudioSource, DataDir};
 pub use error::{Error, Result};

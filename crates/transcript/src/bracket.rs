@@ -172,8 +172,8 @@ struct Cover {
     aside: bool,
 }
 
-/// Compares the two sides without their own disfluencies. A final fragment repeats any word
-/// that it begins.
+/// Compares the two sides without their own disfluencies. A repetition's reparandum is one or more
+/// attempts at the repair, each complete or broken off at a fragment.
 fn repair_type(
     utterance: &Utterance,
     cover: &[Cover],
@@ -188,18 +188,22 @@ fn repair_type(
         let outermost = side.clone().map(rank).min();
         side.filter(|&index| Some(rank(index)) == outermost).collect()
     };
-    let spell = |words: &[usize]| -> String {
-        let letters = words.iter().flat_map(|&index| utterance.word(index).chars());
-        letters.filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    let spell = |index: usize| {
+        let letters = utterance.word(index).chars().filter(|c| c.is_alphanumeric());
+        letters.flat_map(char::to_lowercase)
     };
-    let (before, after) = (own_words(reparandum), own_words(repair));
-    let broken_off = before.last().is_some_and(|&last| cover[last].fragment);
-    let (before, after) = (spell(&before), spell(&after));
-    if before == after || broken_off && after.starts_with(&before) {
-        RepairType::Repetition
-    } else {
-        RepairType::Correction
+    let repair: String = own_words(repair).into_iter().flat_map(spell).collect();
+    // What the present attempt has still to say, and whether it may stop here.
+    let (mut rest, mut may_stop) = ("", true);
+    for index in own_words(reparandum) {
+        let word: String = spell(index).collect();
+        let anew = || repair.strip_prefix(&word).filter(|_| may_stop);
+        let Some(after) = rest.strip_prefix(&word).or_else(anew) else {
+            return RepairType::Correction;
+        };
+        (rest, may_stop) = (after, after.is_empty() || cover[index].fragment);
     }
+    if may_stop { RepairType::Repetition } else { RepairType::Correction }
 }
 
 /// Writes an utterance's text with its disfluencies marked.
@@ -313,6 +317,7 @@ mod tests {
             ("[ I + [ I + I ] ] ran", RepairType::Repetition),
             ("[ a {W wh-} + a whale ]", RepairType::Repetition),
             ("[ {D well} + {D well} ] no", RepairType::Repetition),
+            ("[ the {W th-} the + the ] end", RepairType::Repetition),
             ("[ a + an ] owl", RepairType::Correction),
             ("[ it was + {F um} ] we left", RepairType::Restart),
         ] {

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
-use yodomi_transcript::Utterance;
+use yodomi_transcript::{Kind, Utterance};
 
 /// The contents of a data directory.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -54,6 +54,35 @@ impl DataDir {
     /// The part-of-speech tag of each token, if the utterance has them.
     pub fn pos_of(&self, utterance: &Utterance) -> Option<Vec<&str>> {
         Some(self.pos.get(&utterance.id)?.split_whitespace().collect())
+    }
+
+    /// Its size and what it holds, in one line.
+    pub fn summary(&self) -> String {
+        let total = |count: &dyn Fn(&Utterance) -> usize| -> usize {
+            self.utterances.iter().map(count).sum()
+        };
+        let mut summary = format!(
+            "{} utterances ({} with audio, {} with word times), {} tokens",
+            self.utterances.len(),
+            total(&|u| self.audio_of(u).is_some().into()),
+            total(&|u| u.tokens.iter().any(|token| token.time.is_some()).into()),
+            total(&|u| u.tokens.len()),
+        );
+        for kind in Kind::ALL {
+            let spans = total(&|u| u.disfluencies.iter().filter(|d| d.kind == kind).count());
+            if spans > 0 {
+                summary += &format!(", {kind} {spans}");
+            }
+        }
+        summary
+    }
+
+    /// Adds another directory's contents, whose IDs must be new.
+    pub(crate) fn append(&mut self, other: Self) {
+        self.utterances.extend(other.utterances);
+        self.audio.extend(other.audio);
+        self.pos.extend(other.pos);
+        self.intended.extend(other.intended);
     }
 }
 

@@ -1,0 +1,89 @@
+//! Turning corpora, as distributed, into data directories. `docs/corpora.md` gives the rules.
+
+pub mod ami;
+mod draft;
+pub mod swbd;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use crate::{DataDir, Error, Result};
+
+/// A corpus, divided into its sets.
+#[derive(Debug, Default)]
+pub struct Prepared {
+    /// Each set by its name, such as `train`.
+    pub sets: BTreeMap<&'static str, DataDir>,
+    /// How often each kind of thing was dropped or mended.
+    pub notes: BTreeMap<&'static str, usize>,
+    /// The files that could not be read, and are left out.
+    pub failures: Vec<Error>,
+}
+
+impl Prepared {
+    /// Reads the parts of a corpus in parallel. One that fails does not stop the others.
+    fn collect<T: Sync>(parts: &[T], read: impl Fn(&T, &mut Self) -> Result<()> + Sync) -> Self {
+        let read_part = |part| {
+            let mut prepared = Self::default();
+            read(part, &mut prepared).map(|()| prepared)
+        };
+        let mut whole = Self::default();
+        for part in parts.par_iter().map(read_part).collect::<Vec<_>>() {
+            match part {
+                Ok(part) => {
+                    part.sets.into_iter().for_each(|(name, data)| whole.set(name).append(data));
+                    part.notes.into_iter().for_each(|(what, count)| whole.note(what, count));
+                }
+                Err(error) => whole.failures.push(error),
+            }
+        }
+        whole
+    }
+
+    fn set(&mut self, name: &'static str) -> &mut DataDir {
+        self.sets.entry(name).or_insert_with(|| DataDir { annotated: true, ..DataDir::default() })
+    }
+
+    fn note(&mut self, what: &'static str, count: usize) {
+        if count > 0 {
+            *self.notes.entry(what).or_default() += count;
+        }
+    }
+}
+
+/// The files under some folders, by their names in lower case. Corpora come in many layouts, but
+/// keep their file names.
+struct Files(BTreeMap<String, PathBuf>);
+
+impl Files {
+    fn under<'a>(roots: impl IntoIterator<Item = &'a Path>) -> Result<Self> {
+        let mut files = BTreeMap::new();
+        for root in roots {
+            for entry in walkdir::WalkDir::new(root).follow_links(true).sort_by_file_name() {
+                let entry = entry.map_err(|cause| Error::content(root, cause))?;
+                let name = entry.file_name().to_string_lossy().to_lowercase();
+                if entry.file_type().is_file() && !name.starts_with('.') {
+                    files.entry(name).or_insert_with(|| entry.into_path());
+                }
+            }
+        }
+        Ok(Self(files))
+    }
+
+    fn get(&self, name: &str) -> Option<&Path> {
+        self.0.get(&name.to_lowercase()).map(PathBuf::as_path)
+    }
+
+    /// The files whose names end in `suffix`, each with the rest of its name. There must be some.
+    fn ending_in(&self, suffix: &str, source: &Path) -> Result<Vec<(&str, &Path)>> {
+        let found: Vec<_> = (self.0.iter())
+            .filter_map(|(name, path)| Some((name.strip_suffix(suffix)?, path.as_path())))
+            .collect();
+        if found.is_empty() {
+            return Err(Error::content(source, format!("found no *{suffix} files in it")));
+        }
+        Ok(found)
+    }
+}
