@@ -1,5 +1,6 @@
 //! The commands of the `yodomi` program: argument parsing and printing around the other crates.
 
+mod features;
 pub mod input;
 mod output;
 mod prepare;
@@ -26,6 +27,8 @@ struct Arguments {
 enum Command {
     /// Turn a corpus, as distributed, into data directories
     Prepare(prepare::Arguments),
+    /// Compute Kaldi's filterbank and pitch features of a recording or a data directory
+    Features(features::Arguments),
 }
 
 /// Runs the program on a command line, and returns its exit status:
@@ -46,6 +49,10 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     match dispatch(arguments) {
         Ok(()) => 0,
         Err(error) if is_broken_pipe(&error) => 0,
+        Err(error) if error.is::<clap::Error>() => {
+            eprint!("{error}");
+            2
+        }
         Err(error) => {
             log::error!("{error:#}");
             1
@@ -58,6 +65,7 @@ fn dispatch(arguments: Arguments) -> anyhow::Result<()> {
     rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(|| {
         match arguments.command {
             Command::Prepare(arguments) => prepare::run(arguments),
+            Command::Features(arguments) => features::run(&arguments),
         }
     })
 }

@@ -1,0 +1,172 @@
+//! `yodomi features`
+
+mod directory;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::error::ErrorKind;
+use yodomi_audio::SAMPLE_RATES;
+use yodomi_features::kaldi::{self, ArchiveWriter};
+use yodomi_features::{Channel, FrameStream, Frames, Kind, Recording, Selection, npy};
+
+use crate::output::write_to;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A recording, `-` for one on standard input, or a data directory
+    input: PathBuf,
+
+    /// fbank: 40 log mel energies; pitch: 3 pitch features; full: both, with deltas (123 columns)
+    #[arg(long, default_value = "full", value_parser = PossibleValuesParser::new(["fbank", "pitch", "full"]).try_map(|name| name.parse::<Kind>()))]
+    kind: Kind,
+
+    /// NAME.npy, NAME.ark (NAME.scp is written beside it), or `-` for an archive on standard
+    /// output [default for a data directory: feats.ark and cmvn.ark inside it]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// A number from 0, A, B, or mix [default: as reco2file_and_channel says, else the first]
+    #[arg(long)]
+    channel: Option<Channel>,
+
+    /// Resample to this rate first [default: the recording's own]
+    #[arg(long, value_name = "HZ", value_parser = clap::value_parser!(u32).range(i64::from(*SAMPLE_RATES.start())..=i64::from(*SAMPLE_RATES.end())))]
+    sample_rate: Option<u32>,
+
+    /// Store about one byte per value in the archive, as Kaldi's recipes do
+    #[arg(long)]
+    compress: bool,
+
+    /// Run the shell commands in wav.scp (entries that end in `|`)
+    #[arg(long)]
+    allow_commands: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let is_directory = arguments.input.is_dir();
+    let Some(output) = &arguments.output else {
+        if is_directory {
+            return directory::write_in_place(arguments);
+        }
+        return Err(usage("a recording needs -o NAME.npy or -o NAME.ark"));
+    };
+    let has_extension = |name| output.extension().is_some_and(|it| it.eq_ignore_ascii_case(name));
+    if has_extension("npy") {
+        if is_directory || arguments.compress {
+            return Err(usage("a .npy file holds one plain matrix; write to NAME.ark instead"));
+        }
+        let frames = arguments.read_recording()?;
+        write_to(Some(output), |out| {
+            npy::write_header(out, frames.frame_count(), frames.columns())?;
+            write_rows(out, frames, |_| {})
+        })
+    } else if !has_extension("ark") && !is_standard_stream(output) {
+        Err(usage(&format!("{} must end in .npy or .ark", output.display())))
+    } else if is_directory {
+        directory::write_elsewhere(arguments, output)
+    } else {
+        let frames = arguments.read_recording()?;
+        let stem = arguments.input.file_stem().unwrap_or_default().to_string_lossy();
+        write_archive(output, |archive| {
+            archive.begin(&stem.replace(char::is_whitespace, "_"))?;
+            write_matrix(archive, frames, arguments.compress, |_| {})
+        })
+    }
+}
+
+impl Arguments {
+    fn read_recording(&self) -> Result<FrameStream> {
+        let mut recording = if is_standard_stream(&self.input) {
+            Recording::from_reader("standard input", std::io::stdin().lock())?
+        } else {
+            Recording::open(&self.input)?
+        };
+        let selection = Selection {
+            channel: self.channel_of(&recording, None),
+            seconds: None,
+            sample_rate: self.sample_rate,
+        };
+        let frames = FrameStream::new(&mut recording, &selection, self.kind)?;
+        if frames.frame_count() == 0 {
+            log::warn!("{} is shorter than one frame (25 ms)", recording.name());
+        }
+        Ok(frames)
+    }
+
+    /// `named` is the channel that a data directory gives the recording.
+    fn channel_of(&self, recording: &Recording, named: Option<usize>) -> Channel {
+        self.channel.unwrap_or_else(|| match (recording.channels(), named) {
+            (1, _) => Channel::Index(0),
+            (_, Some(index)) => Channel::Index(index),
+            (channels, None) => {
+                log::warn!(
+                    "{} has {channels} channels; using the first, as Kaldi does (see --channel)",
+                    recording.name()
+                );
+                Channel::Index(0)
+            }
+        })
+    }
+}
+
+fn usage(message: &str) -> anyhow::Error {
+    clap::Error::raw(ErrorKind::InvalidValue, format!("{message}\n")).into()
+}
+
+fn is_standard_stream(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// Lets `fill` write an archive, then writes its script file beside it.
+fn write_archive(
+    path: &Path,
+    fill: impl FnOnce(&mut ArchiveWriter<&mut dyn Write>) -> Result<()>,
+) -> Result<()> {
+    let mut script = String::new();
+    write_to(Some(path), |out| {
+        let mut archive = ArchiveWriter::new(out);
+        fill(&mut archive)?;
+        script = archive.into_script(&std::path::absolute(path)?);
+        Ok(())
+    })?;
+    if is_standard_stream(path) {
+        return Ok(());
+    }
+    write_text(&path.with_extension("scp"), &script)
+}
+
+fn write_text(path: &Path, text: &str) -> Result<()> {
+    write_to(Some(path), |out| Ok(out.write_all(text.as_bytes())?))
+}
+
+/// Writes a Kaldi matrix, and shows each frame to `observe`. Only compression needs them all at
+/// once.
+fn write_matrix(
+    out: &mut dyn Write,
+    frames: FrameStream,
+    compress: bool,
+    mut observe: impl FnMut(&Frames),
+) -> Result<()> {
+    if compress {
+        let frames = frames.collect()?;
+        observe(&frames);
+        return Ok(kaldi::write_compressed(out, &frames)?);
+    }
+    kaldi::write_header::<f32>(out, frames.frame_count(), frames.columns())?;
+    write_rows(out, frames, observe)
+}
+
+fn write_rows(
+    out: &mut dyn Write,
+    mut frames: FrameStream,
+    mut observe: impl FnMut(&Frames),
+) -> Result<()> {
+    while let Some(chunk) = frames.next_chunk()? {
+        observe(chunk);
+        kaldi::write_values(out, chunk.as_slice())?;
+    }
+    Ok(())
+}
