@@ -2,8 +2,12 @@
 
 mod features;
 pub mod input;
+mod labeller;
+mod models;
 mod output;
 mod prepare;
+mod tag;
+mod train;
 
 use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
@@ -25,6 +29,9 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    Tag(tag::Arguments),
+    Train(train::Arguments),
+    Models(models::Arguments),
     /// Turn a corpus, as distributed, into data directories
     Prepare(prepare::Arguments),
     /// Compute Kaldi's filterbank and pitch features of a recording or a data directory
@@ -64,6 +71,9 @@ fn dispatch(arguments: Arguments) -> anyhow::Result<()> {
     let threads = arguments.threads.map_or(0, NonZeroUsize::get);
     rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(|| {
         match arguments.command {
+            Command::Tag(arguments) => tag::run(arguments),
+            Command::Train(arguments) => train::run(arguments),
+            Command::Models(arguments) => models::run(arguments),
             Command::Prepare(arguments) => prepare::run(arguments),
             Command::Features(arguments) => features::run(&arguments),
         }

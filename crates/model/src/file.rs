@@ -39,6 +39,9 @@ pub enum Error {
         "its format is version {0}, and this release reads version {FORMAT_VERSION}; upgrade Yodomi"
     )]
     Version(Value),
+    /// It holds a checkpoint, or a system that this release lacks.
+    #[error("it holds a \"{0}\", which this release cannot label with")]
+    System(String),
     /// Something is missing from it or makes no sense.
     #[error("the model is damaged: {0}")]
     Damaged(String),

@@ -57,6 +57,18 @@ impl Params {
         })
     }
 
+    /// Copies from each matrix of `other` the rows and columns that its namesake here also has.
+    pub fn copy_overlap(&mut self, other: &Params) {
+        let names: Vec<String> = self.iter().map(|(name, _)| name.to_owned()).collect();
+        for (name, to) in names.iter().zip(self.values_mut()) {
+            let Some((_, from)) = other.iter().find(|(other, _)| other == name) else { continue };
+            let cols = to.cols().min(from.cols());
+            for row in 0..to.rows().min(from.rows()) {
+                to.row_mut(row)[..cols].copy_from_slice(&from.row(row)[..cols]);
+            }
+        }
+    }
+
     /// A matrix as the right operand of a product.
     pub fn packed(&self, id: ParamId) -> &Packed {
         self.params[id.0].packed.get_or_init(|| Packed::new(self.value(id), self.precision))

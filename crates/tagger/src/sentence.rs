@@ -103,9 +103,9 @@ impl<'a> Sentence<'a> {
     }
 
     /// An utterance with its disfluencies, and the part of speech of each token if known.
-    pub fn annotated(utterance: &'a Utterance, pos: Option<&'a [String]>) -> Self {
+    pub fn annotated(utterance: &'a Utterance, pos: Vec<&'a str>) -> Self {
         let mut sentence = Self::new(utterance);
-        for (word, pos) in sentence.words.iter_mut().zip(pos.unwrap_or_default()) {
+        for (word, pos) in sentence.words.iter_mut().zip(pos) {
             word.pos = Some(pos);
         }
         let spans = utterance.disfluencies.iter().map(|disfluency| Span {

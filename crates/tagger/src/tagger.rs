@@ -27,7 +27,7 @@ pub(crate) struct Settings {
     pub config: Config,
     pub lang: Lang,
     /// Of the audio that its training features came from.
-    pub sample_rate: u32,
+    pub sample_rate: Option<u32>,
     pub words: Vocabulary,
     pub letters: Vocabulary,
     pub pos: Vocabulary,
@@ -46,15 +46,17 @@ impl Tagger {
     pub const NAME: &str = "tagger";
 
     /// An untrained tagger with the vocabulary of `sentences`. `sample_rate` is that of the audio
-    /// behind the training features.
+    /// behind the training features. With `start`, it has that tagger's vocabulary instead, and
+    /// its weights wherever both networks have them.
     ///
     /// # Errors
     /// When a setting is out of range.
     pub fn new<'a>(
         config: Config,
         lang: Lang,
-        sample_rate: u32,
+        sample_rate: Option<u32>,
         sentences: impl Iterator<Item = Sentence<'a>>,
+        start: Option<&Tagger>,
         seed: u64,
     ) -> Result<Self, String> {
         config.validate()?;
@@ -69,7 +71,7 @@ impl Tagger {
             speech::letters_of(word)
                 .for_each(|letter| *letters.entry(letter.to_owned()).or_default() += count);
         }
-        let settings = Settings {
+        let mut settings = Settings {
             words: Vocabulary::of(words, config.min_count, config.vocabulary),
             letters: Vocabulary::of(letters, config.min_count, LETTER_LIMIT),
             pos: Vocabulary::of(pos, config.min_count, usize::MAX),
@@ -78,7 +80,15 @@ impl Tagger {
             lang,
             sample_rate,
         };
-        Self::build(settings, Builder::random(seed)).map_err(|error| error.to_string())
+        if let Some(Tagger { settings: old, .. }) = start {
+            (settings.words, settings.letters) = (old.words.clone(), old.letters.clone());
+        }
+        let mut tagger =
+            Self::build(settings, Builder::random(seed)).map_err(|error| error.to_string())?;
+        if let Some(start) = start {
+            tagger.params.copy_overlap(&start.params);
+        }
+        Ok(tagger)
     }
 
     fn build(settings: Settings, mut builder: Builder) -> Result<Self, Error> {
@@ -225,7 +235,7 @@ impl Detector for Tagger {
 
 impl Hearing for Tagger {
     fn sample_rate(&self) -> u32 {
-        self.settings.sample_rate
+        self.settings.sample_rate.unwrap_or_default()
     }
 
     fn align(

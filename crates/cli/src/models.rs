@@ -1,0 +1,123 @@
+//! The built-in models, the options that choose a model, and `yodomi models`.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use yodomi_engine::{Engine, LoadOptions, Model, Options, Precision};
+use yodomi_model::{FORMAT_VERSION, ModelFile};
+use yodomi_transcript::Lang;
+
+use crate::output::write_to;
+
+/// Each built-in model's name, language and file.
+const BUILT_IN: &[(&str, Lang, &[u8])] = &[];
+
+fn built_in(name: &Path) -> Option<&'static (&'static str, Lang, &'static [u8])> {
+    BUILT_IN.iter().find(|(known, ..)| Path::new(known) == name)
+}
+
+/// A training directory stands for the model in it.
+fn file_of(path: &Path) -> PathBuf {
+    if path.is_dir() { path.join(yodomi_train::MODEL_FILE) } else { path.to_owned() }
+}
+
+/// The contents of a built-in model or of a model file.
+pub fn bytes(model: &Path) -> anyhow::Result<Cow<'static, [u8]>> {
+    match built_in(model) {
+        Some(&(_, _, bytes)) => Ok(bytes.into()),
+        None => Ok(std::fs::read(file_of(model))
+            .with_context(|| format!("cannot read the model {}", model.display()))?
+            .into()),
+    }
+}
+
+/// Which model labels the input, and how.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Model")]
+pub struct ModelArguments {
+    /// A built-in model, or a model file [default: the built-in one for each utterance's language]
+    #[arg(long, value_name = "NAME|PATH")]
+    model: Option<PathBuf>,
+
+    /// Use a fused model's tagger alone
+    #[arg(long)]
+    no_rerank: bool,
+
+    /// Number type of the networks' products
+    #[arg(long, value_enum, default_value_t = NumberType::Int8)]
+    precision: NumberType,
+
+    /// About how many tokens the model sees at once; it changes the speed, never the result
+    #[arg(long, value_name = "N", default_value_t = Options::default().batch_tokens)]
+    batch_tokens: usize,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum NumberType {
+    F32,
+    Bf16,
+    Int8,
+}
+
+impl ModelArguments {
+    /// Loads the chosen model, or readies the built-in ones.
+    pub fn engine(&self) -> anyhow::Result<Engine> {
+        let precision = match self.precision {
+            NumberType::F32 => Precision::F32,
+            NumberType::Bf16 => Precision::Bf16,
+            NumberType::Int8 => Precision::Int8,
+        };
+        let options = LoadOptions { precision, rerank: !self.no_rerank };
+        let embedded = |&(name, lang, bytes): &(&str, Lang, &'static [u8])| {
+            Model::embedded(name, lang, bytes, options)
+        };
+        Ok(Engine::new(match self.model.as_deref().map(|model| (model, built_in(model))) {
+            None => BUILT_IN.iter().map(embedded).collect(),
+            Some((_, Some(model))) => vec![embedded(model)],
+            Some((path, None)) => vec![Model::read(&file_of(path), options)?],
+        }))
+    }
+
+    /// The options for independent lines, or for `running` speech.
+    pub fn options(&self, running: bool) -> Options {
+        Options { running, batch_tokens: self.batch_tokens }
+    }
+}
+
+/// List the built-in models, or describe a model: its data, licence and scores
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Built-in models or model files [default: every built-in model]
+    #[arg(value_name = "NAME|PATH")]
+    models: Vec<PathBuf>,
+}
+
+pub fn run(Arguments { mut models }: Arguments) -> anyhow::Result<()> {
+    if models.is_empty() {
+        models.extend(BUILT_IN.iter().map(|(name, ..)| PathBuf::from(name)));
+    }
+    write_to(None, |out| {
+        for model in &models {
+            let (name, bytes) = (model.display(), bytes(model)?);
+            let ModelFile { system, card, .. } =
+                ModelFile::parse(&bytes).with_context(|| name.to_string())?;
+            writeln!(
+                out,
+                "{name}: {system}, {:.1} MB, format {FORMAT_VERSION}",
+                bytes.len() as f64 / 1e6
+            )?;
+            for (heading, text) in
+                [("about", card.description), ("data", card.data), ("licence", card.licence)]
+            {
+                if !text.is_empty() {
+                    writeln!(out, "  {heading:8} {text}")?;
+                }
+            }
+            for (measure, score) in card.scores {
+                writeln!(out, "  {score:<8} {measure}")?;
+            }
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,37 @@
+//! What can go wrong in labelling.
+
+/// Why a model could not be loaded, or a transcript labelled.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// A model is unreadable.
+    #[error("{name}: {cause}")]
+    Model {
+        /// Its name or path.
+        name: String,
+        /// What is wrong with it.
+        cause: yodomi_model::Error,
+    },
+    /// An utterance and the audio do not fit each other.
+    #[error("utterance {id}: {cause}")]
+    Utterance {
+        /// Its ID, which in plain text is the line number.
+        id: String,
+        /// What is wrong.
+        cause: String,
+    },
+    /// A recording or a data directory cannot be used.
+    #[error("{name}: {cause}")]
+    Audio {
+        /// Its path.
+        name: String,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// Audio or features cannot be read.
+    #[cfg(feature = "audio")]
+    #[error(transparent)]
+    Features(#[from] yodomi_features::Error),
+    /// The features of a long recording did not fit on the disk.
+    #[error("cannot use a temporary file for the features")]
+    Temporary(#[from] std::io::Error),
+}

@@ -1,0 +1,114 @@
+//! Everything that training needs to go on, in one file that is replaced atomically.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use yodomi_model::{Card, ModelFile, Storage};
+use yodomi_ops::{Matrix, Params};
+
+use crate::fit::Evaluation;
+use crate::{Error, Optimiser};
+
+const SYSTEM: &str = "checkpoint";
+/// The weights, the best epoch's weights, and the optimiser's two averages.
+const PARTS: [&str; 4] = ["weights", "best", "first", "second"];
+
+/// How far training has come.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) struct Position {
+    /// Stands for the settings and the data.
+    pub fingerprint: String,
+    /// The finished batches of the current epoch.
+    pub batches: usize,
+    /// Their summed loss and tokens.
+    pub loss: f64,
+    pub tokens: usize,
+    pub steps: u64,
+    /// One for each finished epoch.
+    pub history: Vec<Epoch>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Epoch {
+    /// Per token.
+    pub loss: f64,
+    pub dev: Evaluation,
+}
+
+impl Position {
+    /// The index of the epoch with the best dev score; the last of equals.
+    pub fn best_epoch(&self) -> Option<usize> {
+        (0..self.history.len())
+            .max_by(|&a, &b| self.history[a].dev.score.total_cmp(&self.history[b].dev.score))
+    }
+}
+
+/// The state of training, apart from the current weights.
+pub(crate) struct Checkpoint {
+    pub position: Position,
+    pub best: Vec<Matrix>,
+    pub optimiser: Optimiser,
+}
+
+impl Checkpoint {
+    pub fn write(&mut self, path: &Path, params: &Params) -> Result<(), Error> {
+        let mut file = ModelFile::new(SYSTEM, Card::default());
+        let [first, second] = &self.optimiser.averages;
+        file.put_matrices(PARTS[0], params.iter(), Storage::F32);
+        for (part, matrices) in PARTS[1..].iter().zip([&self.best, first, second]) {
+            file.put_matrices(
+                part,
+                params.iter().map(|(name, _)| name).zip(matrices),
+                Storage::F32,
+            );
+        }
+        self.position.steps = self.optimiser.steps;
+        file.put_settings(SYSTEM, &self.position)
+            .and_then(|()| file.write(path))
+            .map_err(|cause| Error::file(path, cause))
+    }
+
+    /// Takes up the state in the file, if there is one.
+    pub fn resume(&mut self, path: &Path, params: &mut Params) -> Result<(), Error> {
+        let bytes = match std::fs::read(path) {
+            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => return Ok(()),
+            read => read.map_err(|cause| Error::file(path, cause))?,
+        };
+        let unreadable = |cause| Error::file(path, cause);
+        let file = ModelFile::parse(&bytes).map_err(unreadable)?;
+        let position: Position = file.settings(SYSTEM).map_err(unreadable)?;
+        if position.fingerprint != self.position.fingerprint {
+            let cause = "this checkpoint was made with other settings or data; choose another output directory, or delete it to start again";
+            return Err(Error::file(path, cause));
+        }
+        let names: Vec<String> = params.iter().map(|(name, _)| name.to_owned()).collect();
+        let [first, second] = &mut self.optimiser.averages;
+        let targets: [Vec<&mut Matrix>; 4] = [
+            params.values_mut().collect(),
+            self.best.iter_mut().collect(),
+            first.iter_mut().collect(),
+            second.iter_mut().collect(),
+        ];
+        for (part, targets) in PARTS.into_iter().zip(targets) {
+            let mut stored = file.matrices(part).map_err(unreadable)?;
+            for (name, target) in names.iter().zip(targets) {
+                let fits = |matrix: &Matrix| {
+                    (matrix.rows(), matrix.cols()) == (target.rows(), target.cols())
+                };
+                *target = stored
+                    .remove(name)
+                    .filter(fits)
+                    .ok_or_else(|| Error::file(path, format!("\"{part}/{name}\" is damaged")))?;
+            }
+        }
+        self.optimiser.steps = position.steps;
+        self.position = position;
+        log::info!(
+            "resuming after {} epochs and {} batches",
+            self.position.history.len(),
+            self.position.batches
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,116 @@
+//! The data directories of a job. Their text is in memory; their features stay on disk.
+
+use std::path::{Path, PathBuf};
+
+use yodomi_corpus::DataDir;
+use yodomi_features::{FeatureStore, Kind};
+use yodomi_ops::Matrix;
+use yodomi_transcript::{Lang, Utterance};
+
+use crate::Error;
+
+/// One data directory, without its empty utterances.
+pub(crate) struct Set {
+    pub path: PathBuf,
+    pub data: DataDir,
+    features: Option<FeatureStore>,
+}
+
+impl Set {
+    /// Opens annotated directories, and with `listen` the features of those that have audio.
+    pub fn open_all(paths: &[PathBuf], listen: bool) -> Result<Vec<Set>, Error> {
+        paths.iter().map(|path| Set::open(path, listen)).collect()
+    }
+
+    fn open(path: &Path, listen: bool) -> Result<Set, Error> {
+        let mut data = DataDir::read(path)?;
+        data.utterances.retain(|utterance| !utterance.tokens.is_empty());
+        if data.utterances.is_empty() {
+            return Err(Error::file(path, "it has no words"));
+        }
+        if !data.annotated {
+            return Err(Error::file(
+                path,
+                "it has no annotations file, so there is nothing to learn from or score against",
+            ));
+        }
+        let has_features = FeatureStore::exists(path);
+        if listen && !has_features && !data.audio.is_empty() {
+            let cause = format!(
+                "it has audio but no features; run `yodomi features {} --kind full`",
+                path.display()
+            );
+            return Err(Error::file(path, cause));
+        }
+        let features = (listen && has_features).then(|| FeatureStore::open(path)).transpose()?;
+        if features.as_ref().is_some_and(|features| features.settings().kind != Kind::Full) {
+            return Err(Error::file(path, "the tagger needs features made with --kind full"));
+        }
+        Ok(Set { path: path.to_owned(), data, features })
+    }
+
+    /// A short name for logs: the last two parts of its path.
+    pub fn name(&self) -> String {
+        let mut parts: Vec<_> =
+            self.path.iter().rev().take(2).map(|part| part.to_string_lossy()).collect();
+        parts.reverse();
+        parts.join("/")
+    }
+
+    pub fn has_frames(&self, utterance: &Utterance) -> bool {
+        self.features.as_ref().is_some_and(|features| features.contains(&utterance.id))
+    }
+
+    /// An utterance's normalised frames, if it has any.
+    pub fn frames(&self, utterance: &Utterance) -> Result<Option<Matrix>, Error> {
+        let Some(features) = self.features.as_ref().filter(|_| self.has_frames(utterance)) else {
+            return Ok(None);
+        };
+        let frames = features
+            .normalised(&utterance.id, utterance.speaker.as_deref().unwrap_or(&utterance.id))?;
+        Ok(Some(Matrix::new(frames.len(), frames.columns(), frames.into_vec())))
+    }
+}
+
+/// The language of most of the utterances.
+pub(crate) fn language(sets: &[Set]) -> Lang {
+    let count = |lang| {
+        sets.iter()
+            .flat_map(|set| &set.data.utterances)
+            .filter(|utterance| utterance.lang == Some(lang))
+            .count()
+    };
+    if count(Lang::Ja) > count(Lang::En) { Lang::Ja } else { Lang::En }
+}
+
+/// The one sample rate behind the sets' features, if any has them.
+pub(crate) fn sample_rate<'a>(sets: impl Iterator<Item = &'a Set>) -> Result<Option<u32>, Error> {
+    let mut rates =
+        sets.filter_map(|set| Some((set, set.features.as_ref()?.settings().sample_rate)));
+    let Some((first, rate)) = rates.next() else { return Ok(None) };
+    match rates.find(|&(_, other)| other != rate) {
+        None => Ok(Some(rate)),
+        Some((set, other)) => {
+            let cause = format!(
+                "its features are of {other} Hz audio and those of {} of {rate} Hz; make them again with one --sample-rate",
+                first.path.display()
+            );
+            Err(Error::file(&set.path, cause))
+        }
+    }
+}
+
+/// Changes whenever the sets' words or spans do. It is FNV-1a, the same in every release.
+pub(crate) fn fingerprint<'a>(sets: impl Iterator<Item = &'a Set>) -> u64 {
+    let utterances = sets.flat_map(|set| &set.data.utterances);
+    let numbers = utterances.flat_map(|utterance| {
+        let spans = utterance
+            .disfluencies
+            .iter()
+            .flat_map(|span| [span.kind as usize, span.bytes.start, span.bytes.end]);
+        utterance.text.bytes().map(usize::from).chain(spans)
+    });
+    numbers.fold(0xcbf2_9ce4_8422_2325, |hash, number| {
+        (hash ^ number as u64).wrapping_mul(0x0100_0000_01b3)
+    })
+}

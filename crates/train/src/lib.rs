@@ -1,0 +1,52 @@
+//! Trains Yodomi's systems from a TOML file and data directories.
+//!
+//! Every network goes through one loop, which is repeatable from its seed on any number of
+//! threads, and resumes from its checkpoint to the very model that it would have reached.
+
+mod batches;
+mod checkpoint;
+mod data;
+mod error;
+mod fit;
+mod optimiser;
+mod options;
+mod recipe;
+mod tagger;
+
+use std::path::PathBuf;
+
+pub use error::Error;
+pub use optimiser::Optimiser;
+pub use options::{Method, Options, Schedule};
+pub use recipe::Recipe;
+use yodomi_tagger::Tagger;
+
+/// The name of the finished model in the output directory.
+pub const MODEL_FILE: &str = "model.safetensors";
+
+/// What to train on, and where to keep the results.
+#[derive(Clone, Debug)]
+pub struct Job {
+    /// Data directories to learn from. One that is named twice counts twice.
+    pub train: Vec<PathBuf>,
+    /// Data directories to choose the best epoch on.
+    pub dev: Vec<PathBuf>,
+    /// A model to start from.
+    pub init: Option<Vec<u8>>,
+    /// The directory for the checkpoint and [`MODEL_FILE`].
+    pub output: PathBuf,
+}
+
+/// Trains the system that `recipe` describes, or resumes training it.
+///
+/// # Errors
+/// When the recipe or the data is unusable, the output cannot be written, or training diverges.
+pub fn train(recipe: &Recipe, job: &Job) -> Result<(), Error> {
+    std::fs::create_dir_all(&job.output).map_err(|cause| Error::file(&job.output, cause))?;
+    let model = match recipe.system()? {
+        Tagger::NAME => tagger::train(recipe, job)?,
+        other => return Err(recipe.error(format!("there is no system \"{other}\""))),
+    };
+    let path = job.output.join(MODEL_FILE);
+    model.write(&path).map_err(|cause| Error::file(&path, cause))
+}

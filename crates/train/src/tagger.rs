@@ -1,0 +1,254 @@
+//! Training the tagger.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use rand::{Rng, SeedableRng};
+use rayon::prelude::*;
+use serde::Deserialize;
+use yodomi_model::{Calibration, Card, Detector, Input, ModelFile};
+use yodomi_ops::{Gradients, Matrix, Params, Random};
+use yodomi_tagger::{Augmentation, Config, Example, Sentence, Tagger};
+use yodomi_transcript::{Kind, Utterance};
+
+use crate::data::{self, Set};
+use crate::fit::{Evaluation, Learner, fit};
+use crate::{Error, Job, Options, Recipe, batches};
+
+/// Joined utterances stop growing at this many tokens.
+const LONGEST_JOIN: usize = 80;
+const DEV_BATCH_TOKENS: usize = 1000;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct Settings {
+    /// The kinds whose mean token F1 on dev chooses the epoch; by default all.
+    select: Vec<Kind>,
+    card: Card,
+    training: Options,
+    augmentation: Augmentation,
+    tagger: Config,
+}
+
+pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Error> {
+    let settings: Settings = recipe.settings()?;
+    settings
+        .training
+        .validate()
+        .and_then(|()| settings.tagger.validate())
+        .map_err(|cause| recipe.error(cause))?;
+    let listen = settings.tagger.speech.is_some();
+    let (train, dev) = (Set::open_all(&job.train, listen)?, Set::open_all(&job.dev, listen)?);
+    let start = job
+        .init
+        .as_deref()
+        .map(|bytes| Tagger::load(&ModelFile::parse(bytes)?, Tagger::NAME, Default::default()));
+    let start = start.transpose().map_err(Error::Init)?;
+    let rate_at_start = start.as_ref().and_then(|start| Some(start.hearing()?.sample_rate()));
+    let sample_rate = data::sample_rate(train.iter().chain(&dev))?.or(rate_at_start);
+    if let Some(rate) = rate_at_start.filter(|&rate| Some(rate) != sample_rate) {
+        return Err(recipe.error(format!(
+            "the model to start from needs features made with --sample-rate {rate}"
+        )));
+    }
+    if listen && rate_at_start.is_none() && data::sample_rate(train.iter())?.is_none() {
+        return Err(
+            recipe.error("it has a [tagger.speech] table, but no training directory has audio")
+        );
+    }
+
+    let sentences = train
+        .iter()
+        .flat_map(|set| set.data.utterances.iter().map(|utterance| sentence(set, utterance)));
+    let (config, lang) = (settings.tagger.clone(), data::language(&train));
+    let tagger =
+        Tagger::new(config, lang, sample_rate, sentences, start.as_ref(), settings.training.seed)
+            .map_err(|cause| recipe.error(cause))?;
+    let weights: usize = tagger.params().iter().map(|(_, matrix)| matrix.values().len()).sum();
+    log::info!(
+        "{weights} weights, {} utterances",
+        train.iter().map(|set| set.data.utterances.len()).sum::<usize>()
+    );
+
+    let mut learner = TaggerLearner { tagger, settings: &settings, train: &train, dev: &dev };
+    let fingerprint =
+        format!("{}# data {:x}", recipe.fingerprint(), data::fingerprint(train.iter().chain(&dev)));
+    let best = fit(
+        &mut learner,
+        &settings.training,
+        &job.output.join("checkpoint.safetensors"),
+        fingerprint,
+    )?;
+    let calibration = learner.calibration()?;
+    learner.tagger.set_calibration(calibration);
+
+    let mut card = settings.card.clone();
+    card.scores.extend(
+        best.figures
+            .into_iter()
+            .map(|(name, f1)| (format!("{name} F1"), (f1 * 10.0).round() / 10.0)),
+    );
+    let mut file = ModelFile::new(Tagger::NAME, card);
+    learner.tagger.store(&mut file, Tagger::NAME).map_err(|cause| recipe.error(cause))?;
+    Ok(file)
+}
+
+fn sentence<'a>(set: &'a Set, utterance: &'a Utterance) -> Sentence<'a> {
+    Sentence::annotated(utterance, set.data.pos_of(utterance).unwrap_or_default())
+}
+
+/// Consecutive utterances of one training set, which make one example.
+struct Run {
+    set: usize,
+    utterances: Range<usize>,
+    tokens: usize,
+}
+
+struct TaggerLearner<'a> {
+    tagger: Tagger,
+    settings: &'a Settings,
+    train: &'a [Set],
+    dev: &'a [Set],
+}
+
+impl TaggerLearner<'_> {
+    fn example(&self, run: &Run, seed: u64) -> Result<Example<'_>, Error> {
+        let set = &self.train[run.set];
+        let utterances = &set.data.utterances[run.utterances.clone()];
+        let mut words = Sentence::default();
+        utterances.iter().for_each(|utterance| words.append(sentence(set, utterance)));
+        let mut example = match set.frames(&utterances[0])? {
+            Some(frames) => {
+                Example::speech(words, frames, utterances[0].time.map_or(0.0, |time| time.start))
+            }
+            None => Example::text(words),
+        };
+        self.settings.augmentation.apply(&mut example, &mut Random::seed_from_u64(seed));
+        Ok(example)
+    }
+
+    /// A dev set's utterances with the tagger's labels.
+    fn label(&self, set: &Set) -> Result<Vec<Utterance>, Error> {
+        let label = |batch: Vec<&Utterance>| {
+            let frames: Vec<Option<Matrix>> =
+                batch.iter().map(|utterance| set.frames(utterance)).collect::<Result<_, _>>()?;
+            let inputs: Vec<Input<'_>> = batch
+                .iter()
+                .zip(&frames)
+                .map(|(utterance, frames)| Input { utterance, frames: frames.as_ref() })
+                .collect();
+            let labelled = batch.iter().zip(self.tagger.detect(&inputs));
+            Ok(labelled
+                .map(|(&utterance, found)| Utterance {
+                    disfluencies: found.disfluencies,
+                    ..utterance.clone()
+                })
+                .collect())
+        };
+        let batches = batches::in_order(&set.data.utterances, DEV_BATCH_TOKENS, |utterance| {
+            utterance.tokens.len()
+        });
+        Ok(batches.into_par_iter().map(label).collect::<Result<Vec<Vec<_>>, Error>>()?.concat())
+    }
+
+    /// For each kind, the map from a span's mean marginal to the share of its tokens that are right.
+    fn calibration(&self) -> Result<BTreeMap<Kind, Calibration>, Error> {
+        let mut outcomes: BTreeMap<Kind, Vec<(f32, f32)>> = BTreeMap::new();
+        for set in self.dev {
+            for (reference, labelled) in set.data.utterances.iter().zip(self.label(set)?) {
+                for found in &labelled.disfluencies {
+                    let same_kind =
+                        || reference.disfluencies.iter().filter(|span| span.kind == found.kind);
+                    let tokens = &reference.tokens[reference.tokens_in(&found.bytes)];
+                    let right = tokens
+                        .iter()
+                        .filter(|token| {
+                            same_kind().any(|span| span.bytes.contains(&token.bytes.start))
+                        })
+                        .count();
+                    outcomes
+                        .entry(found.kind)
+                        .or_default()
+                        .extend(found.p.map(|p| (p, right as f32 / tokens.len() as f32)));
+                }
+            }
+        }
+        Ok(outcomes
+            .into_iter()
+            .map(|(kind, outcomes)| (kind, Calibration::fit(&outcomes)))
+            .collect())
+    }
+}
+
+impl Learner for TaggerLearner<'_> {
+    type Batch = Vec<Run>;
+
+    fn params(&self) -> &Params {
+        self.tagger.params()
+    }
+
+    fn params_mut(&mut self) -> &mut Params {
+        self.tagger.params_mut()
+    }
+
+    fn plan(&self, random: &mut Random) -> Vec<Vec<Run>> {
+        let mut runs = Vec::new();
+        for (index, set) in self.train.iter().enumerate() {
+            let mut end = 0;
+            let mut tokens = 0;
+            let joins = |before: &Utterance, next: &Utterance| {
+                tokens += before.tokens.len();
+                let joined = tokens < LONGEST_JOIN
+                    && (&before.speaker, &before.recording) == (&next.speaker, &next.recording)
+                    && !(set.has_frames(before) || set.has_frames(next))
+                    && random.random::<f32>() < self.settings.augmentation.join;
+                tokens *= usize::from(joined);
+                joined
+            };
+            runs.extend(set.data.utterances.chunk_by(joins).map(|run| {
+                end += run.len();
+                Run {
+                    set: index,
+                    utterances: end - run.len()..end,
+                    tokens: run.iter().map(|utterance| utterance.tokens.len()).sum(),
+                }
+            }));
+        }
+        batches::by_length(runs, &self.settings.training, random, |run| run.tokens)
+    }
+
+    fn learn(
+        &self,
+        batch: &Vec<Run>,
+        seed: u64,
+        gradients: &mut Gradients,
+    ) -> Result<(f64, usize), Error> {
+        let examples = batch
+            .par_iter()
+            .enumerate()
+            .map(|(index, run)| self.example(run, seed.wrapping_add(1 + index as u64)));
+        let examples: Vec<Example<'_>> = examples.collect::<Result<_, _>>()?;
+        let tokens: usize = batch.iter().map(|run| run.tokens).sum();
+        let forget = self.settings.augmentation.forget_word;
+        Ok((self.tagger.learn(&examples, forget, 1.0 / tokens as f32, seed, gradients), tokens))
+    }
+
+    fn evaluate(&self) -> Result<Evaluation, Error> {
+        let Settings { select, tagger: Config { kinds, .. }, .. } = self.settings;
+        let mut figures = BTreeMap::new();
+        for set in self.dev {
+            let scores =
+                yodomi_score::score(&set.data.utterances, &self.label(set)?, &Default::default());
+            for &kind in if select.is_empty() { kinds } else { select } {
+                let counts = scores.kind(kind).tokens;
+                if counts.reference > 0 {
+                    figures.insert(format!("{} {kind}", set.name()), 100.0 * counts.f1());
+                }
+            }
+        }
+        Ok(Evaluation {
+            score: figures.values().sum::<f64>() / figures.len().max(1) as f64,
+            figures,
+        })
+    }
+}
