@@ -53,7 +53,7 @@ pub fn tokenise(text: &str, lang: Option<Lang>) -> Vec<Range<usize>> {
             tokens.push(at..at + length);
             length
         } else {
-            mark_length(rest).unwrap_or(c.len_utf8())
+            non_speech_length(rest).unwrap_or(c.len_utf8())
         };
         at += length;
     }
@@ -196,7 +196,7 @@ fn clitic_length(text: &str) -> Option<usize> {
 }
 
 /// The length of the non-speech mark, markup tag or entity that `text` starts with.
-pub(crate) fn mark_length(text: &str) -> Option<usize> {
+pub fn non_speech_length(text: &str) -> Option<usize> {
     let open = text.chars().next()?;
     let close = match open {
         '[' => ']',

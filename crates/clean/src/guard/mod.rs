@@ -1,0 +1,128 @@
+//! Dropping the findings that would lose meaning. The guards never find anything themselves.
+
+mod english;
+mod japanese;
+mod sequence;
+
+use std::ops::Range;
+
+use yodomi_transcript::{Disfluency, Kind, Lang, Utterance};
+
+use crate::lexicon::{Line, is_link};
+
+/// How far a guard looks for the end of a run of words, in tokens.
+const REACH: usize = 32;
+
+/// Drops the findings of a model that would lose meaning if they were deleted: units and acronyms
+/// taken for fillers, repeated digits, a negation that the repair lacks, and the like.
+/// A person's marks stay. The disfluencies must be in their documented order.
+pub fn guard(utterance: &mut Utterance) {
+    if utterance.disfluencies.is_empty() {
+        return;
+    }
+    let line = Line(utterance);
+    let spans: Vec<_> = line.0.disfluencies.iter().map(|d| line.0.tokens_in(&d.bytes)).collect();
+    // A unit such as "mm" is no interregnum, so the asides are judged before the repairs.
+    let mut asides = vec![None; line.len()];
+    let mut stays = vec![true; spans.len()];
+    for is_repair in [false, true] {
+        for (index, (found, tokens)) in line.0.disfluencies.iter().zip(&spans).enumerate() {
+            if is_repair != matches!(found.kind, Kind::Reparandum | Kind::Fragment) {
+                continue;
+            }
+            stays[index] = found.p.is_none()
+                || found.bytes.is_empty()
+                || tokens.is_empty()
+                || !Finding::new(line, found, tokens.clone(), &asides).loses_meaning();
+            if stays[index] && !is_repair && !found.bytes.is_empty() {
+                asides[tokens.clone()].fill(Some(found.kind));
+            }
+        }
+    }
+    // An editing term is one only inside a repair.
+    let mut repair_end = None;
+    for ((found, tokens), stays) in line.0.disfluencies.iter().zip(&spans).zip(&mut stays) {
+        let is_inside = repair_end.is_some_and(|end| tokens.start <= end);
+        *stays &= found.kind != Kind::EditingTerm || found.p.is_none() || is_inside;
+        if *stays && (is_inside || matches!(found.kind, Kind::Reparandum | Kind::Fragment)) {
+            repair_end = repair_end.max(Some(tokens.end));
+        }
+    }
+    let mut stays = stays.into_iter();
+    utterance.disfluencies.retain(|_| stays.next() == Some(true));
+}
+
+/// A finding in its context. Ranges are of tokens.
+struct Finding<'a> {
+    line: Line<'a>,
+    found: &'a Disfluency,
+    tokens: Range<usize>,
+    /// The fillers and editing terms that follow it.
+    interregnum: Range<usize>,
+    has_editing_term: bool,
+    /// Where its repair is to be looked for; empty for a kind that has none.
+    repair: Range<usize>,
+}
+
+impl<'a> Finding<'a> {
+    fn new(
+        line: Line<'a>,
+        found: &'a Disfluency,
+        tokens: Range<usize>,
+        asides: &[Option<Kind>],
+    ) -> Self {
+        let is_repaired = matches!(found.kind, Kind::Reparandum | Kind::Fragment);
+        let following = asides[tokens.end..].iter().take(REACH);
+        let start = tokens.end + following.take_while(|kind| is_repaired && kind.is_some()).count();
+        let marked_end = found.repair.as_ref().map_or(0, |repair| line.0.tokens_in(repair).end);
+        let end = marked_end.max(start + tokens.len() + 1).min(line.len());
+        // What a later sentence says replaces nothing.
+        let end = (start + 1..end).find(|&index| line.follows_stop(index)).unwrap_or(end);
+        Self {
+            line,
+            found,
+            has_editing_term: asides[tokens.end..start].contains(&Some(Kind::EditingTerm)),
+            interregnum: tokens.end..start,
+            repair: start..if is_repaired { end } else { start },
+            tokens,
+        }
+    }
+
+    fn loses_meaning(&self) -> bool {
+        self.loses(is_link)
+            || sequence::loses_number(self)
+            || sequence::loses_letter(self)
+            || match self.line.0.lang {
+                Some(Lang::Ja) => japanese::loses_meaning(self),
+                _ => english::loses_meaning(self),
+            }
+    }
+
+    fn words(&self, tokens: &Range<usize>) -> impl Iterator<Item = &'a str> {
+        let line = self.line;
+        tokens.clone().map(move |index| line.word(index))
+    }
+
+    fn first(&self) -> &'a str {
+        self.line.word(self.tokens.start)
+    }
+
+    fn last(&self) -> &'a str {
+        self.line.word(self.tokens.end - 1)
+    }
+
+    /// The word before it.
+    fn previous(&self) -> &'a str {
+        self.line.before(self.tokens.start, 1)
+    }
+
+    /// The word after it and its interregnum.
+    fn next(&self) -> &'a str {
+        self.line.word(self.repair.start)
+    }
+
+    /// Whether it holds a word of some class, and its repair holds none.
+    fn loses(&self, is_of_class: impl Fn(&str) -> bool) -> bool {
+        self.words(&self.tokens).any(&is_of_class) && !self.words(&self.repair).any(&is_of_class)
+    }
+}

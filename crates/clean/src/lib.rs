@@ -1,0 +1,25 @@
+//! Deletes disfluencies from text and mends the punctuation that they leave.
+//!
+//! [`guard`] drops the findings of a model that would lose meaning. [`plan`] decides the fate of
+//! every byte, which any file format can then follow; [`clean`] follows it for plain text.
+//!
+//! ```
+//! use yodomi_clean::{CleanOptions, clean};
+//! use yodomi_transcript::{Disfluency, Kind, Lang, Utterance};
+//!
+//! let mut utterance = Utterance::new("1", "Um, where is it?", Some(Lang::En));
+//! utterance.disfluencies.push(Disfluency::new(Kind::Filler, 0..2));
+//! assert_eq!(clean(&utterance, &CleanOptions::default()), "Where is it?");
+//! ```
+
+mod comma;
+mod guard;
+mod lexicon;
+mod plan;
+mod punctuation;
+mod seam;
+mod select;
+
+pub use guard::guard;
+pub use plan::{Fate, Plan, clean, plan};
+pub use select::CleanOptions;

@@ -1,0 +1,143 @@
+//! What becomes of each byte of a text.
+
+use yodomi_transcript::{Lang, Token, Utterance};
+
+use crate::select::select;
+use crate::{CleanOptions, seam};
+
+/// What cleaning does to a character.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    /// It stays.
+    Keep,
+    /// It goes.
+    Drop,
+    /// It now begins a sentence.
+    Upper,
+    /// It no longer begins a sentence.
+    Lower,
+    /// A space takes its place, so that two words do not run together.
+    Space,
+    /// Punctuation that stays, and now belongs to the word before it.
+    JoinLeft,
+    /// Punctuation that stays, and now belongs to the word after it.
+    JoinRight,
+}
+
+impl Fate {
+    /// Appends what `character` becomes.
+    pub fn apply(self, character: char, text: &mut String) {
+        match self {
+            Fate::Drop => {}
+            Fate::Upper => text.extend(character.to_uppercase()),
+            Fate::Lower => text.extend(character.to_lowercase()),
+            Fate::Space => text.push(' '),
+            Fate::Keep | Fate::JoinLeft | Fate::JoinRight => text.push(character),
+        }
+    }
+}
+
+/// The fate of each character of one text, by the offset of its first byte.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Plan(Vec<Fate>);
+
+impl From<Vec<Fate>> for Plan {
+    fn from(fates: Vec<Fate>) -> Self {
+        Self(if fates.iter().all(|&fate| fate == Fate::Keep) { Vec::new() } else { fates })
+    }
+}
+
+impl Plan {
+    /// Whether the text stays as it is.
+    pub fn is_unchanged(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The fate of the character at byte `at`.
+    pub fn fate(&self, at: usize) -> Fate {
+        self.0.get(at).copied().unwrap_or(Fate::Keep)
+    }
+
+    /// The cleaned text.
+    pub fn apply(&self, text: &str) -> String {
+        let mut cleaned = String::with_capacity(text.len());
+        text.char_indices().for_each(|(at, c)| self.fate(at).apply(c, &mut cleaned));
+        cleaned
+    }
+
+    /// The cleaned utterance, with the tokens and disfluencies that are left in their new places.
+    pub fn apply_to_utterance(&self, utterance: &Utterance) -> Utterance {
+        let mut cleaned = Utterance { text: String::new(), ..utterance.clone() };
+        let mut moved = vec![0; utterance.text.len() + 1];
+        for (at, character) in utterance.text.char_indices() {
+            self.fate(at).apply(character, &mut cleaned.text);
+            moved[at + character.len_utf8()] = cleaned.text.len();
+        }
+        let survives = |bytes: &mut std::ops::Range<usize>| {
+            let was_empty = bytes.start == bytes.end;
+            let has_text =
+                bytes.clone().any(|at| !matches!(self.fate(at), Fate::Drop | Fate::Space));
+            *bytes = moved[bytes.start]..moved[bytes.end];
+            was_empty || has_text
+        };
+        cleaned.tokens.retain_mut(|token| survives(&mut token.bytes));
+        cleaned.disfluencies.retain_mut(|found| {
+            found.repair.take_if(|repair| !survives(repair));
+            survives(&mut found.bytes)
+        });
+        cleaned
+    }
+}
+
+/// The text of an utterance without its disfluencies.
+pub fn clean(utterance: &Utterance, options: &CleanOptions) -> String {
+    plan_one(utterance, options).apply(&utterance.text)
+}
+
+/// A plan for each utterance. In running speech, an utterance that
+/// [continues](Utterance::continues) the one before it is mended together with it.
+pub fn plan(utterances: &[&Utterance], is_running: bool, options: &CleanOptions) -> Vec<Plan> {
+    let mut plans = Vec::with_capacity(utterances.len());
+    for passage in utterances.chunk_by(|earlier, later| is_running && later.continues(earlier)) {
+        if let [only] = passage {
+            plans.push(plan_one(only, options));
+            continue;
+        }
+        let (joined, starts) = join(passage);
+        let whole = plan_one(&joined, options);
+        plans.extend(passage.iter().zip(starts).map(|(utterance, start)| {
+            Plan::from(
+                whole.0.get(start..start + utterance.text.len()).unwrap_or_default().to_vec(),
+            )
+        }));
+    }
+    plans
+}
+
+fn plan_one(utterance: &Utterance, options: &CleanOptions) -> Plan {
+    if utterance.disfluencies.is_empty() && options.fillers.is_empty() {
+        return Plan::default();
+    }
+    seam::mend(utterance, &select(utterance, options)).into()
+}
+
+/// One utterance that says what `passage` says, and where each part begins in it.
+fn join(passage: &[&Utterance]) -> (Utterance, Vec<usize>) {
+    let mut joined = Utterance { lang: passage[0].lang, ..Utterance::default() };
+    let mut starts = Vec::with_capacity(passage.len());
+    for part in passage {
+        if !joined.text.is_empty() && joined.lang != Some(Lang::Ja) {
+            joined.text.push(' ');
+        }
+        let start = *starts.push_mut(joined.text.len());
+        let shifted = |bytes: &std::ops::Range<usize>| start + bytes.start..start + bytes.end;
+        joined.text.push_str(&part.text);
+        joined
+            .tokens
+            .extend(part.tokens.iter().map(|t| Token { bytes: shifted(&t.bytes), time: None }));
+        for found in &part.disfluencies {
+            joined.disfluencies.push_mut(found.clone()).bytes = shifted(&found.bytes);
+        }
+    }
+    (joined, starts)
+}

@@ -1,0 +1,115 @@
+//! Choosing the tokens to delete.
+
+use std::ops::Range;
+
+use yodomi_transcript::{Kind, Lang, RepairType, Utterance, normal_form, tokenise};
+
+/// What to delete.
+#[derive(Clone, Debug)]
+pub struct CleanOptions {
+    /// The kinds that go.
+    pub remove: Vec<Kind>,
+    /// The least probability at which a model's finding goes. A person's mark always does.
+    pub threshold: f32,
+    /// Words or phrases that never go. A finding that holds one stays whole.
+    pub keep: Vec<String>,
+    /// Words or phrases that always go, in any language.
+    pub fillers: Vec<String>,
+}
+
+impl CleanOptions {
+    /// The kinds that go by default.
+    pub const DEFAULT_KINDS: [Kind; 4] =
+        [Kind::Filler, Kind::Fragment, Kind::Reparandum, Kind::EditingTerm];
+    /// The default threshold.
+    pub const DEFAULT_THRESHOLD: f32 = 0.5;
+}
+
+impl Default for CleanOptions {
+    fn default() -> Self {
+        Self {
+            remove: Self::DEFAULT_KINDS.to_vec(),
+            threshold: Self::DEFAULT_THRESHOLD,
+            keep: Vec::new(),
+            fillers: Vec::new(),
+        }
+    }
+}
+
+/// Why a token is deleted, which tells whose the punctuation around it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Cut {
+    /// It interrupts the sentence, as a filler does.
+    Aside,
+    /// It is abandoned.
+    Abandoned,
+    /// What follows takes its place.
+    Replaced,
+}
+
+/// For each token, why it is deleted, if it is.
+pub(crate) fn select(utterance: &Utterance, options: &CleanOptions) -> Vec<Option<Cut>> {
+    let count = utterance.tokens.len();
+    let mut cuts = vec![None; count];
+    let mut is_kept = vec![false; count];
+    matches(utterance, &options.keep).for_each(|tokens| is_kept[tokens].fill(true));
+    let mut cut = |tokens: Range<usize>, why: Cut| {
+        let goes = !is_kept[tokens.clone()].contains(&true);
+        cuts[tokens].iter_mut().filter(|_| goes).for_each(|cut| *cut = Some(why).max(*cut));
+        goes
+    };
+    matches(utterance, &options.fillers).for_each(|tokens| _ = cut(tokens, Cut::Aside));
+
+    // The token after the latest reparandum and its interregnum, and whether that reparandum goes.
+    let mut repair: Option<(usize, bool)> = None;
+    for found in utterance.disfluencies.iter().filter(|found| !found.bytes.is_empty()) {
+        let tokens = with_length_marks(utterance, utterance.tokens_in(&found.bytes));
+        let open = repair.filter(|&(end, _)| tokens.start <= end);
+        let is_sure = match open {
+            // "I mean" must not go and leave both versions standing, nor stay alone.
+            Some((_, goes))
+                if found.kind == Kind::EditingTerm
+                    && options.remove.contains(&Kind::Reparandum) =>
+            {
+                goes
+            }
+            _ => found.p.is_none_or(|p| p >= options.threshold),
+        };
+        let why = match (found.kind, found.repair_type) {
+            (Kind::Reparandum, Some(RepairType::Restart)) => Cut::Abandoned,
+            (Kind::Reparandum | Kind::Fragment, _) => Cut::Replaced,
+            _ => Cut::Aside,
+        };
+        let goes = is_sure && options.remove.contains(&found.kind) && cut(tokens.clone(), why);
+        repair = match open {
+            Some((end, _)) if found.kind == Kind::Reparandum && tokens.end > end => {
+                Some((tokens.end, goes))
+            }
+            Some((end, earlier)) => Some((end.max(tokens.end), earlier)),
+            None => (why != Cut::Aside).then_some((tokens.end, goes)),
+        };
+    }
+    cuts
+}
+
+/// A Japanese length mark cannot stay without the sound that it lengthens.
+fn with_length_marks(utterance: &Utterance, tokens: Range<usize>) -> Range<usize> {
+    if utterance.lang != Some(Lang::Ja) || tokens.is_empty() {
+        return tokens;
+    }
+    let is_mark = |&index: &usize| matches!(utterance.word(index), "ー" | "ｰ" | "〜" | "～");
+    tokens.start..tokens.end + (tokens.end..utterance.tokens.len()).take_while(is_mark).count()
+}
+
+/// The runs of tokens that spell one of `phrases`, in any letter case.
+fn matches(utterance: &Utterance, phrases: &[String]) -> impl Iterator<Item = Range<usize>> {
+    phrases.iter().flat_map(move |phrase| {
+        let words: Vec<_> =
+            tokenise(phrase, utterance.lang).into_iter().map(|t| normal_form(&phrase[t])).collect();
+        (words.len()..=utterance.tokens.len()).filter_map(move |end| {
+            let run = end - words.len()..end;
+            let spelled = run.clone().map(|index| normal_form(utterance.word(index)));
+            (!run.is_empty() && spelled.zip(&words).all(|(a, b)| a == *b)).then_some(run)
+        })
+    })
+}

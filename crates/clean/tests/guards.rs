@@ -1,0 +1,75 @@
+//! The guards, on findings that a model might make.
+
+use yodomi_clean::guard;
+use yodomi_transcript::{Lang, bracket};
+
+/// The lines of `cases` in which the number of findings after the guards is not as `expected`.
+fn assert_left(cases: &str, expected: fn(usize) -> usize) {
+    let is_wrong = |marked: &&str| {
+        let mut utterance = bracket::parse("1", marked, Lang::detect(marked)).unwrap();
+        utterance.disfluencies.iter_mut().for_each(|found| found.p = Some(0.9));
+        let before = utterance.disfluencies.len();
+        assert!(before > 0);
+        guard(&mut utterance);
+        utterance.disfluencies.len() != expected(before)
+    };
+    let wrong: Vec<_> = cases.lines().map(str::trim).filter(is_wrong).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn findings_that_lose_meaning_are_dropped() {
+    assert_left(
+        r#"a 6 {F mm} bolt, nine {F mm} long, a 40 {F Ah} cell and a 0.2 {F um} filter
+           she works in the {F ER} at {F UM} with Dr. {F Um}
+           press the {D Like} button
+           he says "{F um}" a lot, {F uh} oh, {F uh-huh}
+           go to [ https://a.org/x + the ] page
+           the pin is [ 4 + 4 ] 9 1
+           call [ eight + eight ] two, {F oh} six
+           it is [ 20, + 30 ] metres
+           it is spelled O [ T + T ] O
+           buy [ A + A ] batteries
+           {W short-} and long-term, {W pre-} or postnatal, {W two-}, {W three-} or four-day
+           [ I don't + I ] want it
+           [ take 3 + take ] some
+           [ I was late, + {E sorry} ] about that
+           [ I am sorry + I am ] here
+           a [ really, + really ] [ big + big ] dog in [ Bora + Bora ]
+           he [ had + had ] lunch and said [ that + that ] helped
+           do it [ step by + step ] please
+           I like [ it. + It ] works.
+           {E I mean} it
+           {F はい}、{F その}店は{F まあ}まあです
+           [いろ+いろ]な{W 人}々が[とき+どき]来る
+           [行かない+行く]よ"#,
+        |_| 0,
+    );
+}
+
+#[test]
+fn real_disfluencies_pass() {
+    assert_left(
+        "{F Um}, I have 3, {F uh}, dogs, {F mm}, since 2019 {F um} maybe
+         {F UM} I THINK {F UH} SO
+         [ I + I ] saw [ a + a ] {W b} bird {W s} {W s} sing
+         come [ at 5, + {E no}, at 6 ]
+         come at [ three + {F uh} four ] today
+         [ I have two + I have two ] dogs
+         [ I don't + I don't ] know
+         [ on Monday, + {E sorry}, on Friday ]
+         {W a-} and well-known {W wan-} want to
+         [ So + so ] [ that + that ] is [ very, + {F uh}, very ] odd
+         we sat [ on the. + On the ] grass
+         [ Quill's, + {F uh}, Quill's ] team
+         {F あのー}、{F あの}、{W きょ}今日は[その+その]本を{F えっと}読む",
+        |before| before,
+    );
+}
+
+#[test]
+fn a_persons_marks_are_never_dropped() {
+    let mut utterance = bracket::parse("1", "[ very + very ] good", Some(Lang::En)).unwrap();
+    guard(&mut utterance);
+    assert_eq!(utterance.disfluencies.len(), 1);
+}
