@@ -56,8 +56,9 @@ impl Default for Decider {
 }
 
 impl Decider {
-    /// Calibrates on sentences that the reranker was not trained on.
-    pub fn fit(judged: &[Judged]) -> Self {
+    /// Calibrates on sentences that the reranker was not trained on, and tells how good their
+    /// candidates are.
+    pub fn fit(judged: &[Judged]) -> (Self, Oracle) {
         let tokens = |temperature: f32| {
             judged.iter().flat_map(move |Judged { candidates, totals, gold }| {
                 marginals(&candidates.analyses, totals, temperature, gold.len())
@@ -84,7 +85,7 @@ impl Decider {
             chosen.add(&outcomes[best..=best], gold_count);
         }
         log::info!("dev: {oracle}; chosen F {:.2}; {decider:?}", chosen.best_f());
-        decider
+        (decider, oracle)
     }
 
     /// The edits of the candidate with the greatest expected gain in F. The candidates are for

@@ -167,7 +167,7 @@ impl Fusion {
             candidates: t.candidates,
             gold: t.gold,
         };
-        self.settings.decider = Decider::fit(&dev.into_iter().map(judge).collect::<Vec<_>>());
+        (self.settings.decider, _) = Decider::fit(&dev.into_iter().map(judge).collect::<Vec<_>>());
         self.settings.reranker = reranker;
         Ok(())
     }

@@ -83,6 +83,7 @@ impl ChannelModel {
 
     /// Trains on annotated utterances, each with its parts of speech or with none, and calibrates
     /// on `dev`. A conversation's utterances should stand together, to fall in one fold.
+    /// Also tells how good the candidates for `dev` are.
     ///
     /// # Errors
     /// When the settings are not valid, or `train` has nothing to learn from.
@@ -90,8 +91,8 @@ impl ChannelModel {
         config: &ChannelConfig,
         lang: Lang,
         train: &[(&Utterance, Vec<Tag>)],
-        dev: &[Utterance],
-    ) -> Result<Self, Error> {
+        dev: &[&Utterance],
+    ) -> Result<(Self, Oracle), Error> {
         if config.folds < 2 {
             return Err(Error::Config(format!("folds is {}, but must be 2 or more", config.folds)));
         }
@@ -133,12 +134,12 @@ impl ChannelModel {
             reranker,
             decider: Decider::default(),
         };
-        model.calibrate(dev);
-        Ok(model)
+        let oracle = model.calibrate(dev);
+        Ok((model, oracle))
     }
 
-    fn calibrate(&mut self, dev: &[Utterance]) {
-        let judge = |utterance: &Utterance| {
+    fn calibrate(&mut self, dev: &[&Utterance]) -> Oracle {
+        let judge = |utterance: &&Utterance| {
             let sentence =
                 Sentence::new(&self.lexicon, utterance, &self.lexicon.hesitations(utterance));
             let gold = sentence.flags(utterance, &utterance.disfluencies, self.lexicon.kind());
@@ -153,7 +154,9 @@ impl ChannelModel {
             windows::for_training(&gold).into_iter().map(judge).collect::<Vec<_>>()
         };
         let judged: Vec<Judged> = dev.par_iter().flat_map_iter(judge).collect();
-        self.decider = Decider::fit(&judged);
+        let oracle;
+        (self.decider, oracle) = Decider::fit(&judged);
+        oracle
     }
 
     /// Its n-gram model of fluent speech, over the lexicon's ids.

@@ -5,10 +5,14 @@ use serde::{Deserialize, Serialize};
 
 use super::list::slot;
 use super::minimise::minimise;
+use super::precondition::Preconditioner;
 use super::{CandidateList, Reranker, softmax};
 use crate::Error;
 
 const MAX_SLOTS: usize = 1 << 26;
+
+/// The curvature changes most in these first steps, after which it is measured again.
+const FIRST_STEPS: usize = 8;
 
 /// Gradients below this are not worth a pass over a part's indicators.
 const NEGLIGIBLE: f32 = 1e-5;
@@ -92,23 +96,24 @@ impl Reranker {
     /// Trains weights, beginning with `start` for the real-valued scores and zero for the rest.
     pub fn fit(examples: &[Example], start: &[f32], config: &FitConfig) -> Self {
         let problem = Problem { examples, dense: start.len(), l2: config.l2 };
-        // The search runs on weights / scale, in which the loss is about equally curved.
-        let scales = problem.scales(config.slots.max(1));
-        let weights_at = |x: &[f32]| x.iter().zip(&scales).map(|(x, s)| x * s).collect::<Vec<_>>();
-        let mut x: Vec<f32> = start.iter().zip(&scales).map(|(weight, s)| weight / s).collect();
-        x.resize(scales.len(), 0.0);
-        let mut losses = vec![Loss::Log, config.loss];
-        losses.dedup();
-        for loss in losses {
-            let value = minimise(&mut x, config.iterations, |x, gradient| {
-                let value = problem.evaluate(loss, &weights_at(x), gradient);
-                gradient.iter_mut().zip(&scales).for_each(|(gradient, scale)| *gradient *= scale);
+        let slots = config.slots.max(1);
+        let mut weights = start.to_vec();
+        weights.resize(start.len() + slots, 0.0);
+        let mut rounds = vec![(Loss::Log, FIRST_STEPS), (Loss::Log, config.iterations)];
+        rounds.extend((config.loss != Loss::Log).then_some((config.loss, config.iterations)));
+        for (loss, iterations) in rounds {
+            let lists = problem.probabilities(&weights);
+            let change = Preconditioner::new(examples, &lists, start.len(), slots, config.l2);
+            let mut x = vec![0.0; weights.len()];
+            let value = minimise(&mut x, iterations, |x, gradient| {
+                let value = problem.evaluate(loss, &change.weights(&weights, x), gradient);
+                change.pull_back(gradient);
                 log::debug!("{loss:?} loss {value:.1}");
                 value
             });
+            weights = change.weights(&weights, &x);
             log::info!("reranker: {loss:?} loss {value:.1} on {} lists", examples.len());
         }
-        let weights = weights_at(&x);
         Self::new(&weights[..start.len()], &weights[start.len()..])
     }
 }
@@ -121,32 +126,19 @@ struct Problem<'a> {
 }
 
 impl Problem<'_> {
-    /// One over the root of a rough second derivative for each weight.
-    fn scales(&self, slots: usize) -> Vec<f32> {
-        /// The typical p(1 - p) of a candidate.
-        const DOUBT: f32 = 0.01;
-        let mut curvature = vec![self.l2.max(1.0); self.dense + slots];
-        for Example { list, .. } in self.examples {
-            for &indicator in list.parts().flatten() {
-                curvature[self.dense + slot(indicator, slots)] += DOUBT;
-            }
-            let Some((first, _)) = list.candidates().next() else { continue };
-            for (scores, _) in list.candidates() {
-                for (sum, (score, first)) in curvature.iter_mut().zip(scores.iter().zip(first)) {
-                    *sum += DOUBT * (score - first).powi(2);
-                }
-            }
-        }
-        curvature.into_iter().map(|c| c.sqrt().recip()).collect()
+    fn probabilities(&self, weights: &[f32]) -> Vec<Vec<f64>> {
+        let (dense, table) = weights.split_at(self.dense);
+        let part_total = |part: &[u32]| part.iter().map(|&i| table[slot(i, table.len())]).sum();
+        self.examples
+            .par_iter()
+            .map(|example| softmax(&example.list.totals(dense, part_total)))
+            .collect()
     }
 
     fn evaluate(&self, loss: Loss, weights: &[f32], gradient: &mut [f32]) -> f64 {
-        let (dense, table) = weights.split_at(self.dense);
-        let part_total = |part: &[u32]| part.iter().map(|&i| table[slot(i, table.len())]).sum();
+        let table = &weights[self.dense..];
         // Each probability is replaced by the derivative by that candidate's total.
-        let mut lists: Vec<Vec<f64>> = (self.examples.par_iter())
-            .map(|example| softmax(&example.list.totals(dense, part_total)))
-            .collect();
+        let mut lists = self.probabilities(weights);
         let value = match loss {
             Loss::Log => lists.iter_mut().zip(self.examples).map(|(p, e)| log_loss(p, e)).sum(),
             Loss::ExpectedF => f_loss(&mut lists, self.examples),
@@ -157,19 +149,14 @@ impl Problem<'_> {
             *gradient = self.l2 * weight;
         }
         let mut dense_sums = vec![0.0; self.dense];
-        let mut by_part = Vec::new();
         for (derivatives, Example { list, .. }) in lists.iter().zip(self.examples) {
-            by_part.clear();
-            by_part.extend(list.parts().map(|_| 0.0f32));
-            for (&derivative, (scores, parts)) in derivatives.iter().zip(list.candidates()) {
+            for (&derivative, scores) in derivatives.iter().zip(list.scores()) {
                 for (sum, &score) in dense_sums.iter_mut().zip(scores) {
                     *sum += derivative * f64::from(score);
                 }
-                parts.iter().for_each(|&part| by_part[part as usize] += derivative as f32);
             }
-            for (part, derivative) in
-                list.parts().zip(&by_part).filter(|(_, d)| d.abs() > NEGLIGIBLE)
-            {
+            let by_part = list.parts().zip(list.sum_by_part(derivatives));
+            for (part, derivative) in by_part.filter(|(_, d)| d.abs() > NEGLIGIBLE) {
                 part.iter().for_each(|&i| table_gradient[slot(i, table.len())] += derivative);
             }
         }

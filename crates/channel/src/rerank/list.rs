@@ -57,8 +57,17 @@ impl CandidateList {
     }
 
     /// The scores and parts of each candidate.
-    pub(super) fn candidates(&self) -> impl Iterator<Item = (&[f32], &[u32])> {
+    fn candidates(&self) -> impl Iterator<Item = (&[f32], &[u32])> {
         self.scores().zip(runs(&self.parts, &self.candidate_ends))
+    }
+
+    /// For each part, the sum of the `values` of the candidates that have it.
+    pub(super) fn sum_by_part(&self, values: &[f64]) -> Vec<f32> {
+        let mut sums = vec![0.0; self.part_ends.len()];
+        for ((_, parts), &value) in self.candidates().zip(values) {
+            parts.iter().for_each(|&part| sums[part as usize] += value as f32);
+        }
+        sums
     }
 
     /// weights · features for each candidate.

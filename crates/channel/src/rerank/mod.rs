@@ -7,6 +7,7 @@
 mod fit;
 mod list;
 mod minimise;
+mod precondition;
 
 pub use fit::{Example, FitConfig, Loss, Outcome};
 pub use list::{CandidateList, Reranker, softmax};
