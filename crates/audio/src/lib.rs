@@ -25,7 +25,7 @@ mod timeline;
 
 pub use error::{Cause, Error};
 pub use recording::Recording;
-pub use resample::{LowPass, Resampler};
+pub use resample::{LowPass, Resampler, vectorised};
 pub use selection::{Channel, Selection};
 pub use stream::Stream;
 

@@ -98,7 +98,7 @@ impl Resampler {
     fn convolve(&mut self, output: &mut Vec<f32>) {
         let due = self.output_len(self.received) - self.produced;
         let (before, mut period_start, mut phase) = (output.len(), 0, self.phase);
-        pulp::Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || {
                 for _ in 0..due {
@@ -116,6 +116,14 @@ impl Resampler {
         self.produced += (output.len() - before) as u64;
         self.input.drain(..period_start.min(self.input.len()));
     }
+}
+
+/// Runs `body` compiled for the best instruction set. The closure and whatever it calls must be
+/// `#[inline(always)]`, or they are compiled for the baseline.
+#[doc(hidden)]
+#[inline(always)]
+pub fn vectorised<T>(body: impl FnOnce() -> T) -> T {
+    pulp::Arch::new().dispatch(body)
 }
 
 /// Sums in a fixed order, so that every instruction set gives the same bits.

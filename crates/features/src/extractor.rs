@@ -158,7 +158,7 @@ pub fn from_samples(samples: &[f32], sample_rate: u32, kind: Kind) -> Result<Fra
     check_rate(sample_rate)?;
     let level = kind.level_meter(sample_rate).map_or(0.0, |mut meter| {
         samples.chunks(CHUNK_SAMPLES).for_each(|chunk| meter.push(chunk));
-        meter.level()
+        meter.finish()
     });
     let mut extractor = Extractor::new(kind, sample_rate, level)?;
     let mut frames = Frames::new(kind.columns());

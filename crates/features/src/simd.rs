@@ -2,15 +2,10 @@
 //!
 //! Every sum has a fixed order, so the instruction set does not change a result.
 
+pub(crate) use yodomi_audio::vectorised;
+
 pub(crate) const LANES: usize = 16;
 pub(crate) type Lanes = [f32; LANES];
-
-/// Runs `body` compiled for the best instruction set. The closure and whatever it calls must be
-/// `#[inline(always)]`, or they are compiled for the baseline.
-#[inline(always)]
-pub(crate) fn vectorised<T>(body: impl FnOnce() -> T) -> T {
-    pulp::Arch::new().dispatch(body)
-}
 
 /// `sums += factor * values`
 #[inline(always)]

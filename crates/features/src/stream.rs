@@ -48,7 +48,7 @@ impl FrameStream {
             }
         }
         samples.rewind().map_err(temporary_file_error)?;
-        let level = meter.map_or(0.0, |meter| meter.level());
+        let level = meter.map_or(0.0, |meter| meter.finish());
         Ok(Self {
             samples,
             samples_left: len,

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
+use std::sync::mpsc;
 
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use rayon::prelude::*;
 use tempfile::SpooledTempFile;
 use yodomi_corpus::{Audio, AudioSource, DataDir};
 use yodomi_features::kaldi::{self, ArchiveWriter};
@@ -15,8 +15,8 @@ use yodomi_transcript::Utterance;
 
 use super::{Arguments, write_archive, write_matrix, write_text};
 
-/// Recordings go through in batches, so that their order in the archive is fixed.
-const BATCH_RECORDINGS_PER_THREAD: usize = 8;
+/// How many finished recordings a thread may hold while another's are written first.
+const MAX_WAITING_RECORDINGS: usize = 4;
 /// Beyond this, a recording's matrices wait for their turn in a temporary file.
 const MAX_WAITING_BYTES: usize = 1 << 22;
 
@@ -97,9 +97,11 @@ fn write_features<'a>(
         .with_finish(ProgressFinish::AndClear);
     let (mut written, mut frames, mut failures) = (0, 0.0, 0);
     write_archive(path, |archive| {
-        for batch in jobs.chunks(BATCH_RECORDINGS_PER_THREAD * rayon::current_num_threads()) {
-            let outputs = batch.par_iter().with_max_len(1).map(|job| job.run(arguments, &bar));
-            for mut output in outputs.collect::<Result<Vec<_>>>()? {
+        for_each_in_order(
+            &jobs,
+            |job| job.run(arguments, &bar),
+            |output| {
+                let mut output = output?;
                 output.entries.iter().try_for_each(&mut inspect)?;
                 output
                     .copy_to(archive)
@@ -107,8 +109,9 @@ fn write_features<'a>(
                 written += output.entries.len();
                 frames += output.entries.iter().map(|entry| entry.stats.frame_count()).sum::<f64>();
                 failures += output.failures;
-            }
-        }
+                Ok(())
+            },
+        )?;
         ensure!(written > 0, "{}: no utterance gave features", arguments.input.display());
         Ok(())
     })?;
@@ -116,6 +119,26 @@ fn write_features<'a>(
     let total = data.utterances.len();
     log::info!("{}: {frames} frames from {written} of {total} utterances", path.display());
     Ok(failures)
+}
+
+/// Deals the jobs out to threads in turn, and consumes their results in the jobs' order. Unlike
+/// rayon's `collect`, it holds only a few results at a time.
+fn for_each_in_order<J: Sync, T: Send>(
+    jobs: &[J],
+    produce: impl Fn(&J) -> T + Sync,
+    mut consume: impl FnMut(T) -> Result<()>,
+) -> Result<()> {
+    let (threads, produce) = (rayon::current_num_threads().min(jobs.len()), &produce);
+    std::thread::scope(|scope| {
+        let spawn = |first| {
+            let (sender, receiver) = mpsc::sync_channel(MAX_WAITING_RECORDINGS);
+            let mut share = jobs[first..].iter().step_by(threads);
+            scope.spawn(move || share.try_for_each(|job| sender.send(produce(job)).ok()));
+            receiver
+        };
+        let receivers: Vec<_> = (0..threads).map(spawn).collect();
+        receivers.iter().cycle().take(jobs.len()).try_for_each(|next| consume(next.recv()?))
+    })
 }
 
 fn plan<'a>(arguments: &Arguments, data: &'a DataDir) -> Result<Vec<Job<'a>>> {

@@ -57,17 +57,27 @@ impl LevelMeter {
         to_kaldi_scale(samples, &mut self.scaled);
         self.downsampled.clear();
         self.downsampler.push(&self.scaled, &mut self.downsampled);
+        self.count_downsampled();
+    }
+
+    /// The signal's variance, for [`Extractor::new`](crate::Extractor::new).
+    pub fn finish(mut self) -> f64 {
+        self.downsampled.clear();
+        self.downsampler.finish(&mut self.downsampled);
+        // Kaldi measures before it flushes the two samples whose filter passes the end, and even
+        // that difference tips near ties between paths.
+        self.downsampled.truncate(self.downsampled.len().saturating_sub(2));
+        self.count_downsampled();
+        let count = self.count.max(1) as f64;
+        self.sum_of_squares / count - (self.sum / count).powi(2)
+    }
+
+    fn count_downsampled(&mut self) {
         self.count += self.downsampled.len() as u64;
         for sample in self.downsampled.iter().map(|&sample| f64::from(sample)) {
             self.sum += sample;
             self.sum_of_squares += sample * sample;
         }
-    }
-
-    /// The variance so far, for [`Extractor::new`](crate::Extractor::new).
-    pub fn level(&self) -> f64 {
-        let count = self.count.max(1) as f64;
-        self.sum_of_squares / count - (self.sum / count).powi(2)
     }
 }
 

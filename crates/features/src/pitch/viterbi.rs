@@ -6,7 +6,7 @@ use yodomi_audio::LowPass;
 
 use super::SAMPLE_RATE;
 use super::nccf::{ByLag, FIRST_LAG, LAGS, Nccf};
-use crate::simd::{Banded, LANES, array_at};
+use crate::simd::{Banded, LANES, Lanes, array_at};
 
 const MAX_PITCH_HZ: f32 = 400.0;
 /// Each candidate lag is longer than the last by this factor; the last is just above 50 Hz.
@@ -14,8 +14,8 @@ const LAG_STEP: f64 = 1.005;
 const STATES: usize = 417;
 const BLOCKS: usize = STATES.div_ceil(LANES);
 const PADDED_STATES: usize = BLOCKS * LANES;
-/// The first state of each block and of the one after the last, rounded up to whole vectors.
-const PIVOTS: usize = (BLOCKS + 1).next_multiple_of(LANES);
+/// The first state of each block and of the one after the last, rounded up to two vectors.
+const PIVOTS: usize = 2 * LANES;
 /// Favours short lags, against halving the pitch.
 const SOFT_MIN_PITCH_HZ: f32 = 10.0;
 const JUMP_PENALTY: f32 = 0.1;
@@ -76,22 +76,25 @@ pub(super) struct Viterbi {
     frames: usize,
 }
 
-/// The cheapest way found so far into each of `N` states.
-struct Cheapest<const N: usize> {
-    costs: [f32; N],
-    from: [u32; N],
+/// The cheapest way found so far into each of `LANES` states.
+#[derive(Clone, Copy)]
+struct Cheapest {
+    costs: Lanes,
+    from: [u32; LANES],
 }
 
-impl<const N: usize> Cheapest<N> {
-    const NONE: Self = Self { costs: [f32::INFINITY; N], from: [0; N] };
+impl Cheapest {
+    const NONE: Self = Self { costs: [f32::INFINITY; LANES], from: [0; LANES] };
 
+    /// Works by value, which keeps the lanes in registers.
     #[inline(always)]
-    fn consider(&mut self, from: usize, cost: f32, jump_costs: &[f32; N]) {
+    fn or(mut self, from: usize, cost: f32, jump_costs: &Lanes) -> Self {
         for (lane, jump_cost) in jump_costs.iter().enumerate() {
             let is_better = cost + jump_cost < self.costs[lane];
             self.costs[lane] = if is_better { cost + jump_cost } else { self.costs[lane] };
             self.from[lane] = if is_better { from as u32 } else { self.from[lane] };
         }
+        self
     }
 }
 
@@ -108,19 +111,22 @@ impl Viterbi {
     #[inline(always)]
     pub fn step(&mut self, nccf: &Nccf) {
         let tables = self.tables;
-        let mut pivots = Cheapest::NONE;
+        let (mut lower, mut upper) = (Cheapest::NONE, Cheapest::NONE);
         for (from, (&cost, jumps)) in self.costs.iter().zip(&tables.pivot_jump_costs).enumerate() {
-            pivots.consider(from, cost, jumps);
+            lower = lower.or(from, cost, array_at(jumps, 0));
+            upper = upper.or(from, cost, array_at(jumps, LANES));
         }
+        let bounds = [lower.from, upper.from];
+        let bounds = bounds.as_flattened();
         let mut costs = [0.0; PADDED_STATES];
         let mut predecessors = [0; PADDED_STATES];
         for block in 0..BLOCKS {
             let first = block * LANES;
-            let (low, high) = (pivots.from[block] as usize, pivots.from[block + 1] as usize);
-            let mut best = Cheapest::<LANES>::NONE;
+            let (low, high) = (bounds[block] as usize, bounds[block + 1] as usize);
+            let mut best = Cheapest::NONE;
             for from in low.min(high)..low.max(high) + 1 {
                 let jumps = array_at(&tables.jump_costs, STATES + first - from);
-                best.consider(from, self.costs[from], jumps);
+                best = best.or(from, self.costs[from], jumps);
             }
             let correlations = tables.interpolation.block_times(block, &nccf.ballasted);
             for (lane, correlation) in correlations.into_iter().enumerate() {
