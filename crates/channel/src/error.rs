@@ -24,3 +24,13 @@ impl From<yodomi_ops::ShapeError> for Error {
         Self::Model(error.into())
     }
 }
+
+/// Whatever keeps a stored model from loading is damage to its file.
+impl From<Error> for yodomi_model::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Model(error) => error,
+            other => Self::Damaged(other.to_string()),
+        }
+    }
+}

@@ -3,6 +3,9 @@
 use std::path::Path;
 use std::sync::OnceLock;
 
+use yodomi_channel::lstm::LanguageModel;
+use yodomi_channel::{ChannelModel, tables};
+use yodomi_fusion::Fusion;
 use yodomi_model::{Detector, ModelFile};
 use yodomi_ops::Precision;
 use yodomi_tagger::Tagger;
@@ -27,8 +30,12 @@ impl Default for LoadOptions {
 
 fn load(bytes: &[u8], options: LoadOptions) -> Result<Box<dyn Detector>, yodomi_model::Error> {
     let file = ModelFile::parse(bytes)?;
-    Ok(match file.system.as_str() {
+    let tagger_alone = !options.rerank && file.parts().any(|part| part == Tagger::NAME);
+    Ok(match if tagger_alone { Tagger::NAME } else { &file.system } {
         Tagger::NAME => Box::new(Tagger::load(&file, Tagger::NAME, options.precision)?),
+        ChannelModel::NAME => Box::new(tables::load::<ChannelModel>(&file, ChannelModel::NAME)?),
+        Fusion::NAME => Box::new(Fusion::load(&file, options.precision)?),
+        LanguageModel::NAME => return Err(yodomi_model::Error::OnlyAPart(file.system)),
         other => return Err(yodomi_model::Error::System(other.to_owned())),
     })
 }

@@ -42,6 +42,9 @@ pub enum Error {
     /// It holds a checkpoint, or a system that this release lacks.
     #[error("it holds a \"{0}\", which this release cannot label with")]
     System(String),
+    /// It finds nothing by itself.
+    #[error("\"{0}\" is only a part of a system; name it under [parts] and train a fusion")]
+    OnlyAPart(String),
     /// Something is missing from it or makes no sense.
     #[error("the model is damaged: {0}")]
     Damaged(String),

@@ -4,10 +4,13 @@
 //! threads, and resumes from its checkpoint to the very model that it would have reached.
 
 mod batches;
+mod channel;
 mod checkpoint;
 mod data;
 mod error;
 mod fit;
+mod fusion;
+mod lstm_lm;
 mod optimiser;
 mod options;
 mod recipe;
@@ -19,6 +22,9 @@ pub use error::Error;
 pub use optimiser::Optimiser;
 pub use options::{Method, Options, Schedule};
 pub use recipe::Recipe;
+use yodomi_channel::ChannelModel;
+use yodomi_channel::lstm::LanguageModel;
+use yodomi_fusion::Fusion;
 use yodomi_tagger::Tagger;
 
 /// The name of the finished model in the output directory.
@@ -45,6 +51,9 @@ pub fn train(recipe: &Recipe, job: &Job) -> Result<(), Error> {
     std::fs::create_dir_all(&job.output).map_err(|cause| Error::file(&job.output, cause))?;
     let model = match recipe.system()? {
         Tagger::NAME => tagger::train(recipe, job)?,
+        ChannelModel::NAME => channel::train(recipe, job)?,
+        LanguageModel::NAME => lstm_lm::train(recipe, job)?,
+        Fusion::NAME => fusion::train(recipe, job)?,
         other => return Err(recipe.error(format!("there is no system \"{other}\""))),
     };
     let path = job.output.join(MODEL_FILE);

@@ -1,0 +1,130 @@
+//! Training an LSTM language model on the fluent words of annotated speech.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use serde::Deserialize;
+use yodomi_channel::lstm::{LanguageModel, LanguageModelConfig};
+use yodomi_channel::text::{Lexicon, annotate};
+use yodomi_model::{Card, ModelFile};
+use yodomi_ops::{Gradients, Params, Random};
+use yodomi_transcript::Kind;
+
+use crate::channel::{refuse_init, tagged};
+use crate::data::{self, Set};
+use crate::fit::{Evaluation, Learner, fit};
+use crate::{Error, Job, Options, Recipe, batches};
+
+const DEV_BATCH_SENTENCES: usize = 128;
+const PERPLEXITY: &str = "dev perplexity";
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct Settings {
+    /// The kind of span that the channel will find.
+    kind: Kind,
+    card: Card,
+    training: Options,
+    lstm_lm: LanguageModelConfig,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let (card, training, lstm_lm) = Default::default();
+        Self { kind: Kind::Reparandum, card, training, lstm_lm }
+    }
+}
+
+pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Error> {
+    let Settings { kind, mut card, training, lstm_lm: config } = recipe.settings()?;
+    training.validate().map_err(|cause| recipe.error(cause))?;
+    refuse_init(recipe, job)?;
+    let (train, dev) = (Set::open_all(&job.train, false)?, Set::open_all(&job.dev, false)?);
+    let fingerprint =
+        format!("{}# data {:x}", recipe.fingerprint(), data::fingerprint(train.iter().chain(&dev)));
+
+    // The model sees just what the channel will give it: no hesitations, edits or interregna.
+    let (train, dev) = (tagged(&train), tagged(&dev));
+    let lexicon = Lexicon::learn(&train, kind, usize::MAX);
+    let [train, dev] = [train, dev].map(|utterances| -> Vec<Vec<&str>> {
+        let fluent =
+            utterances.par_iter().map(|(utterance, _)| annotate(&lexicon, utterance, &[]).fluent());
+        fluent
+            .map(|symbols| {
+                symbols.iter().map(|symbol| lexicon.vocabulary().word(symbol.id)).collect()
+            })
+            .collect()
+    });
+    let model = LanguageModel::new(config, train.iter().flatten().copied(), training.seed)
+        .map_err(|cause| recipe.error(cause))?;
+    let [train, dev] = [train, dev].map(|sentences| {
+        sentences
+            .iter()
+            .map(|words| words.iter().map(|word| model.vocabulary().id(word)).collect())
+            .collect()
+    });
+
+    let mut learner = LanguageModelLearner { model, options: &training, train, dev };
+    let best =
+        fit(&mut learner, &training, &job.output.join("checkpoint.safetensors"), fingerprint)?;
+    card.scores.insert(PERPLEXITY.into(), (-best.score * 10.0).round() / 10.0);
+    let mut file = ModelFile::new(LanguageModel::NAME, card);
+    learner.model.store(&mut file, LanguageModel::NAME).map_err(|cause| recipe.error(cause))?;
+    Ok(file)
+}
+
+struct LanguageModelLearner<'a> {
+    model: LanguageModel,
+    options: &'a Options,
+    train: Vec<Vec<u32>>,
+    dev: Vec<Vec<u32>>,
+}
+
+/// A sentence's words and its end.
+fn predictions(sentence: &[u32]) -> usize {
+    sentence.len() + 1
+}
+
+impl Learner for LanguageModelLearner<'_> {
+    type Batch = Vec<usize>;
+
+    fn params(&self) -> &Params {
+        self.model.params()
+    }
+
+    fn params_mut(&mut self) -> &mut Params {
+        self.model.params_mut()
+    }
+
+    fn plan(&self, random: &mut Random) -> Vec<Vec<usize>> {
+        batches::by_length((0..self.train.len()).collect(), self.options, random, |&index| {
+            predictions(&self.train[index])
+        })
+    }
+
+    fn learn(
+        &self,
+        batch: &Vec<usize>,
+        seed: u64,
+        gradients: &mut Gradients,
+    ) -> Result<(f64, usize), Error> {
+        let sentences: Vec<&[u32]> = batch.iter().map(|&index| &self.train[index][..]).collect();
+        let tokens: usize = sentences.iter().map(|sentence| predictions(sentence)).sum();
+        Ok((self.model.learn(&sentences, 1.0 / tokens as f32, seed, gradients), tokens))
+    }
+
+    fn evaluate(&self) -> Result<Evaluation, Error> {
+        let scores: Vec<f32> = self
+            .dev
+            .par_chunks(DEV_BATCH_SENTENCES)
+            .flat_map_iter(|batch| self.model.score(batch))
+            .collect();
+        let tokens: usize = self.dev.iter().map(|sentence| predictions(sentence)).sum();
+        let perplexity =
+            (-scores.into_iter().map(f64::from).sum::<f64>() / tokens.max(1) as f64).exp();
+        Ok(Evaluation {
+            score: -perplexity,
+            figures: BTreeMap::from([(PERPLEXITY.into(), perplexity)]),
+        })
+    }
+}
