@@ -44,6 +44,10 @@ pub struct ModelArguments {
     #[arg(long)]
     no_rerank: bool,
 
+    /// Keep findings that would lose meaning, as for scoring against a corpus's labels
+    #[arg(long)]
+    no_guards: bool,
+
     /// Number type of the networks' products
     #[arg(long, value_enum, default_value_t = NumberType::Int8)]
     precision: NumberType,
@@ -81,7 +85,7 @@ impl ModelArguments {
 
     /// The options for independent lines, or for `running` speech.
     pub fn options(&self, running: bool) -> Options {
-        Options { running, batch_tokens: self.batch_tokens }
+        Options { running, guards: !self.no_guards, batch_tokens: self.batch_tokens }
     }
 }
 

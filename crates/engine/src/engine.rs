@@ -20,13 +20,16 @@ pub struct Options {
     /// Whether they are pieces of running speech, such as subtitles, and not independent lines.
     /// Then a speaker's consecutive utterances are read together.
     pub running: bool,
+    /// Whether to drop the findings that would lose meaning, such as a repeated digit.
+    /// Without the guards, the labels are the model's own.
+    pub guards: bool,
     /// About how many tokens the model sees at once. It changes the speed, never the result.
     pub batch_tokens: usize,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { running: false, batch_tokens: 512 }
+        Self { running: false, guards: true, batch_tokens: 512 }
     }
 }
 
@@ -135,7 +138,7 @@ impl Engine {
                 seam.apply(utterances, passage, window, found);
             }
         }
-        utterances.iter_mut().for_each(finish);
+        utterances.par_iter_mut().with_min_len(256).for_each(|utterance| finish(utterance, options));
         Ok(())
     }
 }
@@ -260,8 +263,11 @@ impl Seam {
     }
 }
 
-fn finish(utterance: &mut Utterance) {
+fn finish(utterance: &mut Utterance, options: &Options) {
     utterance.sort_disfluencies();
+    if options.guards {
+ yodomi_clean::guard(utterance);
+}
     for index in 0..utterance.disfluencies.len() {
         utterance.disfluencies[index].time =
             utterance.time_of_disfluency(&utterance.disfluencies[index]);

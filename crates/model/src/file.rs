@@ -91,12 +91,16 @@ struct Header {
 }
 
 /// The number type of stored weights.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Storage {
     /// Exact, for checkpoints.
     F32,
     /// Half the size, for models.
+    #[default]
     F16,
+    /// A quarter of the size: the very integers that int8 inference makes, and a scale for each column.
+    Int8,
 }
 
 /// A type that arrays can hold.
@@ -110,7 +114,7 @@ macro_rules! elements {
         $(impl Element for $type { const DTYPE: Dtype = Dtype::$dtype; })*
     };
 }
-elements!(u8 => U8, u16 => U16, u32 => U32, u64 => U64, f16 => F16, f32 => F32, f64 => F64);
+elements!(i8 => I8, u8 => U8, u16 => U16, u32 => U32, u64 => U64, f16 => F16, f32 => F32, f64 => F64);
 
 #[derive(Clone)]
 struct Array<'a> {
@@ -264,6 +268,14 @@ impl<'a> ModelFile<'a> {
             let shape = vec![matrix.rows(), matrix.cols()];
             match storage {
                 Storage::F32 => self.put(part, name, shape, matrix.values()),
+                Storage::Int8 => {
+                    let largest = |col: usize| (0..matrix.rows()).map(|row| matrix.row(row)[col].abs()).fold(f32::MIN_POSITIVE, f32::max);
+                    let scales: Vec<f32> = (0..matrix.cols()).map(|col| largest(col) / 127.0).collect();
+                    let values = matrix.values().iter().zip(scales.iter().cycle());
+                    let values: Vec<i8> = values.map(|(value, scale)| (value / scale).round() as i8).collect();
+                    self.put(part, name, shape, &values);
+                    self.put_array(part, &format!("{name}.scales"), &scales);
+                }
                 Storage::F16 => {
                     self.put(part, name, shape, &Vec::<f16>::from_f32_slice(matrix.values()))
                 }
@@ -283,6 +295,17 @@ impl<'a> ModelFile<'a> {
             let values: Vec<f32> = match array.dtype {
                 Dtype::F32 => bytemuck::pod_collect_to_vec(&array.bytes),
                 Dtype::F16 => bytemuck::pod_collect_to_vec::<u8, f16>(&array.bytes).to_f32_vec(),
+                Dtype::I8 => {
+                    let scales: Vec<f32> = self.array(part, &format!("{name}.scales"))?;
+                    if scales.len() != cols {
+                        return Err(Error::Damaged(format!("\"{full_name}\" lacks some scales")));
+                    }
+                    let mut values = Vec::with_capacity(array.bytes.len());
+                    for row in array.bytes.chunks(cols.max(1)) {
+                        values.extend(row.iter().zip(&scales).map(|(&byte, scale)| f32::from(byte as i8) * scale));
+                    }
+                    values
+                }
                 _ => continue,
             };
             if !values.iter().fold(true, |finite, value| finite & value.is_finite()) {
@@ -325,6 +348,17 @@ mod tests {
             BTreeMap::from([("w".into(), Matrix::new(1, 3, vec![0.5, -2.0, 3.0]))])
         );
         assert_eq!(file.to_bytes().unwrap(), bytes);
+    }
+
+    #[test]
+    fn int8_storage_keeps_each_column_to_its_own_scale() {
+        let weights = Matrix::new(2, 3, vec![100.0, 0.001, 0.0, -30.0, -0.004, 0.0]);
+        let mut file = ModelFile::new("toy", Card::default());
+        file.put_matrices("a", [("w", &weights)].into_iter(), Storage::Int8);
+        let read = &ModelFile::parse(&file.to_bytes().unwrap()).unwrap().matrices("a").unwrap()["w"];
+        for (read, written) in read.values().iter().zip(weights.values()) {
+            assert!((read - written).abs() <= 0.01 * written.abs(), "{read} against {written}");
+        }
     }
 
     #[test]

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+use yodomi_model::Storage;
 use yodomi_ops::Scoring;
 use yodomi_transcript::Kind;
 
@@ -34,6 +35,8 @@ pub struct Config {
     pub dropout: f32,
     /// The weight of the loss on parts of speech, where the data has them.
     pub pos_weight: f32,
+    /// The number type of its weights in the model file.
+    pub storage: Storage,
     /// The speech encoder and the attention; without them it reads text alone.
     pub speech: Option<SpeechConfig>,
 }
@@ -53,6 +56,7 @@ impl Default for Config {
             min_count: 2,
             dropout: 0.2,
             pos_weight: 0.0,
+            storage: Storage::F16,
             speech: None,
         }
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use yodomi_model::{Calibration, Detector, Error, Hearing, Input, Labelling, ModelFile, Storage};
+use yodomi_model::{Calibration, Detector, Error, Hearing, Input, Labelling, ModelFile};
 use yodomi_ops::{Builder, Graph, Matrix, Memory, Params, Precision, Var, ctc};
 use yodomi_transcript::{Kind, Lang, Utterance};
 
@@ -113,7 +113,7 @@ impl Tagger {
     /// # Errors
     /// When its settings have no JSON form.
     pub fn store(&self, file: &mut ModelFile<'_>, part: &str) -> Result<(), Error> {
-        file.put_matrices(part, self.params.iter(), Storage::F16);
+        file.put_matrices(part, self.params.iter(), self.config().storage);
         file.put_settings(part, &self.settings)
     }
 
