@@ -96,13 +96,16 @@ pub(super) struct Container {
     has_warned: bool,
 }
 
+fn open_reader(mut file: &File) -> Result<Box<dyn FormatReader>, Cause> {
+    file.rewind()?;
+    let source = MediaSourceStream::new(Box::new(file.try_clone()?), Default::default());
+    let probe = symphonia::default::get_probe();
+    Ok(probe.probe(&Default::default(), source, Default::default(), Default::default())?)
+}
+
 impl Container {
-    pub fn open(mut file: File, name: &str) -> Result<Self, Cause> {
-        file.rewind()?;
-        let source = MediaSourceStream::new(Box::new(file.try_clone()?), Default::default());
-        let probe = symphonia::default::get_probe();
-        let reader =
-            probe.probe(&Default::default(), source, Default::default(), Default::default())?;
+    pub fn open(file: File, name: &str) -> Result<Self, Cause> {
+        let reader = open_reader(&file)?;
         let track = reader.default_track(TrackType::Audio).ok_or(Cause::Empty)?.clone();
         let parameters = track.codec_params.as_ref().and_then(|codec| codec.audio());
         let parameters = parameters.ok_or_else(|| Cause::Unsupported("unknown codec".into()))?;
@@ -248,6 +251,8 @@ impl Container {
     fn jump(&mut self, frame: u64) -> Option<u64> {
         let ts = Timestamp::new(self.origin.checked_add_unsigned(frame)?);
         let target = SeekTo::Timestamp { ts, track_id: self.track.id };
+        // A used reader keeps stale packets when a seek lands exactly on a packet's first byte.
+        self.reader = open_reader(&self.file).ok()?;
         self.reader.seek(SeekMode::Accurate, target).ok()?;
         let packet = self.next_packet().ok()??;
         self.codec.decode(&packet, &mut self.block).ok()??;

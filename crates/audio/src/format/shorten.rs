@@ -257,3 +257,15 @@ impl Decoder for Shorten {
         Ok(!self.state.finished)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shift_skips_the_finer_mu_law_codes() {
+        for (rank, shift, code) in [(1, 0, 254), (-1, 0, 126), (5, 2, 237), (-2, 5, 91)] {
+            assert_eq!(ranked_mu_law(rank, shift), mu_law(code));
+        }
+    }
+}
