@@ -1,0 +1,1 @@
+"""Speaks annotated transcripts, for corpora whose audio the user does not have."""
