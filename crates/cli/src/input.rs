@@ -42,7 +42,8 @@ impl ReadArguments {
     }
 }
 
-fn encoding(name: &str) -> Result<&'static Encoding, String> {
+/// Reads the value of `--encoding`.
+pub(crate) fn encoding(name: &str) -> Result<&'static Encoding, String> {
     Encoding::for_label_no_replacement(name.as_bytes())
         .ok_or_else(|| format!("unknown encoding \"{name}\"; try utf-8, utf-16le or shift_jis"))
 }

@@ -1,11 +1,13 @@
 //! The commands of the `yodomi` program: argument parsing and printing around the other crates.
 
+mod data;
 mod features;
 pub mod input;
 mod labeller;
 mod models;
 mod output;
 mod prepare;
+mod score;
 mod tag;
 mod train;
 
@@ -34,6 +36,10 @@ enum Command {
     Models(models::Arguments),
     /// Turn a corpus, as distributed, into data directories
     Prepare(prepare::Arguments),
+    /// Check, split, subset or combine data directories
+    Data(data::Arguments),
+    /// Score hypotheses against a reference, and compare them
+    Score(score::Arguments),
     /// Compute Kaldi's filterbank and pitch features of a recording or a data directory
     Features(features::Arguments),
 }
@@ -75,6 +81,8 @@ fn dispatch(arguments: Arguments) -> anyhow::Result<()> {
             Command::Train(arguments) => train::run(arguments),
             Command::Models(arguments) => models::run(arguments),
             Command::Prepare(arguments) => prepare::run(arguments),
+            Command::Data(arguments) => data::run(arguments),
+            Command::Score(arguments) => score::run(arguments),
             Command::Features(arguments) => features::run(&arguments),
         }
     })

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 use clap::{Args, Subcommand};
-use yodomi_corpus::prepare::{Prepared, ami, swbd};
+use yodomi_corpus::prepare::{Prepared, ami, csj, disfl_qa, hazumi, swbd};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -36,6 +36,21 @@ enum Corpus {
         #[arg(long, value_name = "DIR")]
         audio: Option<PathBuf>,
     },
+    /// The Corpus of Spontaneous Japanese, from its TRN or SDB files
+    Csj {
+        #[command(flatten)]
+        folders: Folders,
+        /// The WAV files, if they are not under SOURCE
+        #[arg(long, value_name = "DIR")]
+        audio: Option<PathBuf>,
+        /// Character encoding, such as shift_jis or euc-jp [default: from the bytes]
+        #[arg(long, value_name = "NAME", value_parser = crate::input::encoding)]
+        encoding: Option<&'static yodomi_formats::Encoding>,
+    },
+    /// The Hazumi dialogues, from their ELAN files
+    Hazumi(Folders),
+    /// Disfl-QA, from its JSON files
+    DisflQa(Folders),
 }
 
 #[derive(Args)]
@@ -56,6 +71,12 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
             let audio = audio.as_deref();
             (ami::prepare(&folders.source, audio.as_slice())?, folders, audio)
         }
+        Corpus::Csj { folders, audio, encoding } => {
+            let audio = audio.as_deref();
+            (csj::prepare(&folders.source, audio.as_slice(), *encoding)?, folders, audio)
+        }
+        Corpus::Hazumi(folders) => (hazumi::prepare(&folders.source)?, folders, None),
+        Corpus::DisflQa(folders) => (disfl_qa::prepare(&folders.source)?, folders, None),
     };
     if let Some(audio) = audio {
         let found = prepared.sets.values().any(|data| !data.audio.is_empty());

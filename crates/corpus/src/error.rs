@@ -23,6 +23,9 @@ pub enum Error {
         /// What is wrong with it.
         cause: String,
     },
+    /// A transcript file could not be read.
+    #[error(transparent)]
+    Transcript(#[from] yodomi_formats::Error),
     /// A file or directory is wrong as a whole.
     #[error("{}: {cause}", path.display())]
     Content {

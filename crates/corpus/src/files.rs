@@ -4,18 +4,32 @@ use std::io::Write;
 use std::path::Path;
 
 use atomic_write_file::AtomicWriteFile;
+use yodomi_formats::Encoding;
 use yodomi_transcript::encoding::decode;
 
 use crate::{Error, Result};
 
 pub(crate) fn read_text(path: &Path) -> Result<String> {
+    read_encoded(path, None)
+}
+
+pub(crate) fn read_encoded(path: &Path, encoding: Option<&'static Encoding>) -> Result<String> {
     let bytes = std::fs::read(path).map_err(Error::io(path))?;
-    decode(&bytes, None).map_err(|cause| Error::content(path, cause))
+    decode(&bytes, encoding).map_err(|cause| Error::content(path, cause))
 }
 
 pub(crate) fn write_text(path: &Path, text: &str) -> Result<()> {
     let mut file = AtomicWriteFile::open(path).map_err(Error::io(path))?;
     file.write_all(text.as_bytes()).and_then(|()| file.commit()).map_err(Error::io(path))
+}
+
+/// Writes a file or, if there is nothing to write, removes any older one.
+pub(crate) fn replace_or_remove(path: &Path, text: &str) -> Result<()> {
+    match text {
+        "" if path.exists() => std::fs::remove_file(path).map_err(Error::io(path)),
+        "" => Ok(()),
+        _ => write_text(path, text),
+    }
 }
 
 /// The lines that are not blank, trimmed, each with its number from 1.

@@ -5,5 +5,5 @@ mod error;
 mod files;
 pub mod prepare;
 
-pub use directory::{Audio, AudioSource, DataDir};
+pub use directory::{Audio, AudioSource, Bundle, DataDir};
 pub use error::{Error, Result};

@@ -4,6 +4,7 @@
 //! byte ranges of [`Utterance::text`], which is never rewritten.
 
 pub mod bracket;
+pub mod csj;
 mod disfluency;
 pub mod encoding;
 mod language;

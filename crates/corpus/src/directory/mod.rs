@@ -1,12 +1,15 @@
 //! Kaldi data directories. `docs/data.md` describes their files.
 
+mod edit;
 mod read;
 mod table;
+mod validate;
 mod write;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+pub use edit::Bundle;
 use rustc_hash::FxHashMap;
 use yodomi_transcript::{Kind, Utterance};
 

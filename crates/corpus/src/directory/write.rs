@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use yodomi_transcript::{Lang, Utterance, bracket};
 
 use super::{AudioSource, DataDir};
-use crate::files::write_text;
+use crate::files::{replace_or_remove, write_text};
 use crate::{Error, Result};
 
 impl DataDir {
@@ -39,12 +39,7 @@ impl DataDir {
         ];
         std::fs::create_dir_all(directory).map_err(Error::io(directory))?;
         for (name, content) in files {
-            let path = directory.join(name);
-            if !content.is_empty() {
-                write_text(&path, &content)?;
-            } else if path.exists() {
-                std::fs::remove_file(&path).map_err(Error::io(&path))?;
-            }
+            replace_or_remove(&directory.join(name), &content)?;
         }
         // Last, since a new directory is not taken for a data directory until it has this.
         write_text(&directory.join("text"), &table(&|u| Some(u.text.clone())))

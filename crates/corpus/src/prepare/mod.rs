@@ -1,7 +1,10 @@
 //! Turning corpora, as distributed, into data directories. `docs/corpora.md` gives the rules.
 
 pub mod ami;
+pub mod csj;
+pub mod disfl_qa;
 mod draft;
+pub mod hazumi;
 pub mod swbd;
 
 use std::collections::BTreeMap;
@@ -76,11 +79,14 @@ impl Files {
         self.0.get(&name.to_lowercase()).map(PathBuf::as_path)
     }
 
-    /// The files whose names end in `suffix`, each with the rest of its name. There must be some.
+    /// The files whose names end in `suffix`, each with the rest of its name.
+    fn with_suffix(&self, suffix: &str) -> impl Iterator<Item = (&str, &Path)> {
+        self.0.iter().filter_map(move |(name, path)| Some((name.strip_suffix(suffix)?, &**path)))
+    }
+
+    /// The same, where there must be some.
     fn ending_in(&self, suffix: &str, source: &Path) -> Result<Vec<(&str, &Path)>> {
-        let found: Vec<_> = (self.0.iter())
-            .filter_map(|(name, path)| Some((name.strip_suffix(suffix)?, path.as_path())))
-            .collect();
+        let found: Vec<_> = self.with_suffix(suffix).collect();
         if found.is_empty() {
             return Err(Error::content(source, format!("found no *{suffix} files in it")));
         }

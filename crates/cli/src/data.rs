@@ -1,0 +1,188 @@
+//! `yodomi data`.
+
+use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::{Args, Subcommand};
+use rand::SeedableRng;
+use rand::seq::SliceRandom;
+use yodomi_corpus::{Bundle, DataDir};
+use yodomi_features::Recording;
+use yodomi_transcript::Utterance;
+use yodomi_transcript::encoding::decode;
+
+const MOST_FAULTS_SHOWN: usize = 50;
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(subcommand)]
+    job: Job,
+}
+
+#[derive(Subcommand)]
+enum Job {
+    /// Check that a directory's files are well formed and agree
+    Validate {
+        dir: PathBuf,
+        /// Also open each audio file, and check that its segments lie inside it
+        #[arg(long)]
+        read_audio: bool,
+    },
+    /// Divide a directory into parts of equal size, keeping each speaker in one
+    Split {
+        dir: PathBuf,
+        parts: NonZeroUsize,
+        /// Where to write the directories 1 to PARTS [default: DIR/splitPARTS]
+        #[arg(short, long, value_name = "DIR")]
+        output: Option<PathBuf>,
+    },
+    /// Copy some of a directory's utterances
+    Subset {
+        dir: PathBuf,
+        #[command(flatten)]
+        choice: Choice,
+        /// Where to write them
+        #[arg(short, long, value_name = "DIR")]
+        output: PathBuf,
+    },
+    /// Join directories into one
+    Combine {
+        #[arg(required = true)]
+        dirs: Vec<PathBuf>,
+        /// What to put before each directory's names, to keep them apart: one for each, maybe empty
+        #[arg(long, value_delimiter = ',', value_name = "A,B")]
+        prefix: Vec<String>,
+        /// Where to write it
+        #[arg(short, long, value_name = "DIR")]
+        output: PathBuf,
+    },
+}
+
+/// The lists apply first, then the limit.
+#[derive(Args)]
+struct Choice {
+    /// Keep the utterances named in the first column of this file
+    #[arg(long, value_name = "FILE")]
+    utterances: Option<PathBuf>,
+    /// Keep the speakers named in the first column of this file
+    #[arg(long, value_name = "FILE")]
+    speakers: Option<PathBuf>,
+    /// Keep the recordings named in the first column of this file
+    #[arg(long, value_name = "FILE")]
+    recordings: Option<PathBuf>,
+    /// Leave out what the lists name, and keep the rest
+    #[arg(long)]
+    exclude: bool,
+    /// Keep the first N utterances
+    #[arg(long, value_name = "N", conflicts_with = "random")]
+    first: Option<usize>,
+    /// Keep N utterances drawn at random
+    #[arg(long, value_name = "N")]
+    random: Option<usize>,
+    /// Seed of that draw
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+}
+
+pub fn run(arguments: Arguments) -> Result<()> {
+    match arguments.job {
+        Job::Validate { dir, read_audio } => validate(&dir, read_audio),
+        Job::Split { dir, parts, output } => {
+            let output = output.unwrap_or_else(|| dir.join(format!("split{parts}")));
+            let bundle = Bundle::read(&dir)?;
+            (1..).zip(bundle.split(parts.get())?).try_for_each(|(number, part)| {
+                write(&bundle, &part, &output.join(number.to_string()), std::slice::from_ref(&dir))
+            })
+        }
+        Job::Subset { dir, choice, output } => {
+            let bundle = Bundle::read(&dir)?;
+            write(&bundle, &choice.apply(&bundle.data.utterances)?, &output, &[dir])
+        }
+        Job::Combine { dirs, prefix, output } => {
+            ensure!(
+                [0, dirs.len()].contains(&prefix.len()),
+                "--prefix needs one for each directory"
+            );
+            let read = |index: usize| {
+                let mut bundle = Bundle::read(&dirs[index])?;
+                bundle.add_prefix(prefix.get(index).map_or("", String::as_str));
+                anyhow::Ok(bundle)
+            };
+            let mut whole = read(0)?;
+            for index in 1..dirs.len() {
+                whole.combine(read(index)?)?;
+            }
+            write(&whole, &Vec::from_iter(&whole.data.utterances), &output, &dirs)
+        }
+    }
+}
+
+fn write(bundle: &Bundle, part: &[&Utterance], output: &Path, inputs: &[PathBuf]) -> Result<()> {
+    ensure!(!part.is_empty(), "{}: no utterance is left to write", output.display());
+    if let Ok(place) = output.canonicalize() {
+        let is_input = inputs.iter().any(|input| input.canonicalize().is_ok_and(|at| at == place));
+        ensure!(!is_input, "{} is also an input, and would be overwritten", output.display());
+    }
+    log::info!("{}: {}", output.display(), bundle.write_part(part, output)?.summary());
+    Ok(())
+}
+
+fn validate(directory: &Path, read_audio: bool) -> Result<()> {
+    let data = DataDir::read(directory)?;
+    let duration = |path: &Path, channel: Option<usize>| {
+        let mut recording = Recording::open(path)?;
+        let (channels, wanted) = (recording.channels(), channel.unwrap_or(0) + 1);
+        ensure!(channels == 1 || wanted <= channels, "it has no channel {wanted}, only {channels}");
+        Ok(recording.duration()?)
+    };
+    let faults = data.faults(directory, |path, channel| {
+        read_audio.then(|| duration(path, channel)).transpose().map_err(|e| format!("{e:#}"))
+    })?;
+    for fault in faults.iter().take(MOST_FAULTS_SHOWN) {
+        log::error!("{fault}");
+    }
+    ensure!(faults.is_empty(), "{}: faults found: {}", directory.display(), faults.len());
+    crate::output::write_to(None, |out| {
+        Ok(writeln!(out, "{}: valid; {}", directory.display(), data.summary())?)
+    })
+}
+
+impl Choice {
+    fn apply<'a>(&self, all: &'a [Utterance]) -> Result<Vec<&'a Utterance>> {
+        type Name = fn(&Utterance) -> Option<&str>;
+        let lists: [(_, Name); 3] = [
+            (&self.utterances, |utterance| Some(&utterance.id)),
+            (&self.speakers, |utterance| utterance.speaker.as_deref()),
+            (&self.recordings, |utterance| utterance.recording.as_deref()),
+        ];
+        let mut kept: Vec<_> = all.iter().collect();
+        for (path, name_of) in lists {
+            let Some(path) = path else { continue };
+            let in_list = || path.display().to_string();
+            let text =
+                decode(&std::fs::read(path).with_context(in_list)?, None).with_context(in_list)?;
+            let lines = text.split(['\r', '\n']);
+            let names: BTreeSet<_> =
+                lines.filter_map(|line| line.split_whitespace().next()).collect();
+            let known: BTreeSet<_> = all.iter().filter_map(name_of).collect();
+            if let Some(example) = names.difference(&known).next() {
+                let count = names.difference(&known).count();
+                if count == names.len() {
+                    bail!(
+                        "{}: the directory has none of these names, such as {example}",
+                        in_list()
+                    );
+                }
+                log::warn!("{}: the directory lacks {count} names, such as {example}", in_list());
+            }
+            kept.retain(|u| name_of(u).is_some_and(|name| names.contains(name)) != self.exclude);
+        }
+        if self.random.is_some() {
+            kept.shuffle(&mut rand_pcg::Pcg64::seed_from_u64(self.seed));
+        }
+        kept.truncate(self.first.or(self.random).unwrap_or(usize::MAX));
+        Ok(kept)
+    }
+}

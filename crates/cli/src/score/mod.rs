@@ -1,0 +1,185 @@
+//! `yodomi score`.
+
+mod json;
+mod table;
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, ValueEnum};
+use yodomi_corpus::DataDir;
+use yodomi_corpus::prepare::swbd::Preset;
+use yodomi_formats::{Document, Format, ReadOptions};
+use yodomi_score::{
+    Comparison, FEWEST_RECORDINGS, Measure, Options, Pairing, Score, TimeErrors, bio,
+};
+use yodomi_transcript::encoding::decode;
+use yodomi_transcript::{Kind, Utterance};
+
+use crate::output::write_to;
+
+/// Tokens shown on each side of an error.
+const CONTEXT_TOKENS: usize = 8;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The truth: a data directory, JSON lines or BIO columns
+    reference: PathBuf,
+    /// What to score, in the same forms. Each after the first is compared with the first
+    #[arg(required = true)]
+    hypotheses: Vec<PathBuf>,
+    /// johnson, zayats or whole-words: leave uh and um unscored, as the papers do
+    #[arg(long)]
+    preset: Option<Preset>,
+    /// Also score these kinds as one, such as filler+backchannel; can be repeated
+    #[arg(long, value_name = "KIND+KIND", value_parser = kinds)]
+    merge: Vec<Kinds>,
+    /// List the misses and false alarms of these kinds in context
+    #[arg(long, value_name = "KIND[+KIND]", value_parser = kinds)]
+    errors: Option<Kinds>,
+    /// Match utterances by their order instead of their IDs
+    #[arg(long)]
+    by_order: bool,
+    /// Resamplings of the paired bootstrap
+    #[arg(long, value_name = "N", default_value_t = 2000)]
+    #[arg(value_parser = clap::value_parser!(u32).range(100..=1_000_000))]
+    samples: u32,
+    /// Form of the results [default: json for -o FILE.json, else table]
+    #[arg(long, value_name = "FORMAT")]
+    to: Option<Form>,
+    /// Write the results here instead of standard output
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Form {
+    Table,
+    Json,
+}
+
+#[derive(Clone)]
+struct Kinds(Vec<Kind>);
+
+fn kinds(list: &str) -> Result<Kinds, String> {
+    list.split(['+', ',']).map(str::parse).collect::<Result<_, _>>().map(Kinds)
+}
+
+/// Everything found out about one hypothesis.
+struct Report {
+    name: String,
+    /// The measures that either side uses.
+    scores: Vec<(Measure, Score)>,
+    times: Option<TimeErrors>,
+    /// Against the first hypothesis.
+    comparisons: Vec<Comparison>,
+    errors: Vec<InContext>,
+}
+
+/// A mistake, with the text before it, its own, and the text after it.
+struct InContext {
+    id: String,
+    error: &'static str,
+    text: [String; 3],
+}
+
+pub fn run(arguments: Arguments) -> Result<()> {
+    let merged = arguments.merge.iter().map(|kinds| kinds.0.clone()).collect();
+    let options = Options { skip_uh_um: arguments.preset.is_some(), merged };
+    let mut reference = read(&arguments.reference)?;
+    let by_order = arguments.by_order || lacks_ids(&reference);
+    for (number, utterance) in (1..).zip(&mut reference).filter(|(_, u)| u.id.is_empty()) {
+        utterance.id = format!("{number}");
+    }
+    let mut baseline: Option<Vec<Utterance>> = None;
+    let mut reports = Vec::new();
+    for path in &arguments.hypotheses {
+        let name = path.display().to_string();
+        let given = read(path)?;
+        let pairing = if by_order || lacks_ids(&given) { Pairing::Order } else { Pairing::Id };
+        let hypothesis =
+            yodomi_score::match_up(&reference, &given, pairing).context(name.clone())?;
+        if let extra @ 1.. = given.len().saturating_sub(reference.len()) {
+            log::warn!("{name}: utterances not scored, as the reference lacks them: {extra}");
+        }
+        let mut scores = yodomi_score::score(&reference, &hypothesis, &options).0;
+        scores.retain(|(_, score)| *score != Score::default());
+        let mut comparisons = Vec::new();
+        if let Some(baseline) = &baseline {
+            let samples = arguments.samples as usize;
+            match yodomi_score::compare(&reference, [baseline, &hypothesis], &options, samples) {
+                Some(all) => comparisons = all,
+                None => log::warn!("significance needs at least {FEWEST_RECORDINGS} recordings"),
+            }
+            comparisons.retain(|row| scores.iter().any(|(measure, _)| *measure == row.measure));
+        }
+        let errors = arguments.errors.iter().flat_map(|kinds| {
+            in_context(&reference, &hypothesis, &Measure::Kinds(kinds.0.clone()), &options)
+        });
+        let times = yodomi_score::time_errors(&reference, &hypothesis);
+        reports.push(Report { name, scores, times, comparisons, errors: errors.collect() });
+        baseline.get_or_insert(hypothesis);
+    }
+    let output = arguments.output.as_deref();
+    let is_json = output.and_then(Path::extension).is_some_and(|extension| extension == "json");
+    write_to(output, |out| {
+        match arguments.to.unwrap_or(if is_json { Form::Json } else { Form::Table }) {
+            Form::Table => Ok(table::write(out, &reports)?),
+            Form::Json => Ok(writeln!(out, "{:#}", json::results(&reports))?),
+        }
+    })
+}
+
+fn lacks_ids(utterances: &[Utterance]) -> bool {
+    utterances.iter().all(|utterance| utterance.id.is_empty())
+}
+
+fn read(path: &Path) -> Result<Vec<Utterance>> {
+    let name = path.display().to_string();
+    let utterances = if path.is_dir() {
+        let data = DataDir::read(path)?;
+        ensure!(data.annotated, "{name} has no file \"annotations\", so there is nothing to score");
+        data.utterances
+    } else {
+        let mut bytes = Vec::new();
+        if path == "-" {
+            std::io::stdin().read_to_end(&mut bytes)
+        } else {
+            std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes))
+        }
+        .with_context(|| format!("cannot read {name}"))?;
+        let text = decode(&bytes, None).context(name.clone())?;
+        if text.trim_start().starts_with('{') {
+            let options = ReadOptions { format: Some(Format::Jsonl), ..ReadOptions::default() };
+            Document::from_bytes(&bytes, &name, &options)?.into_utterances()
+        } else {
+            bio::read(&text).with_context(|| format!("{name}, read as BIO columns"))?
+        }
+    };
+    ensure!(!utterances.is_empty(), "{name} has no utterances");
+    Ok(utterances)
+}
+
+fn in_context(
+    reference: &[Utterance],
+    hypothesis: &[Utterance],
+    measure: &Measure,
+    options: &Options,
+) -> Vec<InContext> {
+    let mut errors = Vec::new();
+    for (truth, guess) in reference.iter().zip(hypothesis) {
+        for mistake in yodomi_score::mistakes(truth, guess, measure, options) {
+            let first = mistake.tokens.start.saturating_sub(CONTEXT_TOKENS);
+            let end = truth.tokens.len().min(mistake.tokens.end + CONTEXT_TOKENS);
+            let (shown, wrong) = (truth.bytes_of(&(first..end)), truth.bytes_of(&mistake.tokens));
+            let parts = [shown.start..wrong.start, wrong.clone(), wrong.end..shown.end];
+            errors.push(InContext {
+                id: truth.id.clone(),
+                error: if mistake.missed { "miss" } else { "false alarm" },
+                text: parts.map(|bytes| truth.text[bytes].to_owned()),
+            });
+        }
+    }
+    errors
+}
