@@ -15,11 +15,12 @@
 mod comma;
 mod guard;
 mod lexicon;
+mod passage;
 mod plan;
 mod punctuation;
 mod seam;
 mod select;
 
-pub use guard::guard;
+pub use guard::{guard, guard_all};
 pub use plan::{Fate, Plan, clean, plan};
 pub use select::CleanOptions;

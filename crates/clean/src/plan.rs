@@ -1,7 +1,8 @@
 //! What becomes of each byte of a text.
 
-use yodomi_transcript::{Lang, Token, Utterance};
+use yodomi_transcript::Utterance;
 
+use crate::passage::Passage;
 use crate::select::select;
 use crate::{CleanOptions, seam};
 
@@ -103,7 +104,7 @@ pub fn plan(utterances: &[&Utterance], is_running: bool, options: &CleanOptions)
             plans.push(plan_one(only, options));
             continue;
         }
-        let (joined, starts) = join(passage);
+        let Passage { joined, starts, .. } = Passage::of(passage);
         let whole = plan_one(&joined, options);
         plans.extend(passage.iter().zip(starts).map(|(utterance, start)| {
             Plan::from(
@@ -121,23 +122,3 @@ fn plan_one(utterance: &Utterance, options: &CleanOptions) -> Plan {
     seam::mend(utterance, &select(utterance, options)).into()
 }
 
-/// One utterance that says what `passage` says, and where each part begins in it.
-fn join(passage: &[&Utterance]) -> (Utterance, Vec<usize>) {
-    let mut joined = Utterance { lang: passage[0].lang, ..Utterance::default() };
-    let mut starts = Vec::with_capacity(passage.len());
-    for part in passage {
-        if !joined.text.is_empty() && joined.lang != Some(Lang::Ja) {
-            joined.text.push(' ');
-        }
-        let start = *starts.push_mut(joined.text.len());
-        let shifted = |bytes: &std::ops::Range<usize>| start + bytes.start..start + bytes.end;
-        joined.text.push_str(&part.text);
-        joined
-            .tokens
-            .extend(part.tokens.iter().map(|t| Token { bytes: shifted(&t.bytes), time: None }));
-        for found in &part.disfluencies {
-            joined.disfluencies.push_mut(found.clone()).bytes = shifted(&found.bytes);
-        }
-    }
-    (joined, starts)
-}

@@ -1,6 +1,6 @@
 //! The guards, on findings that a model might make.
 
-use yodomi_clean::guard;
+use yodomi_clean::{guard, guard_all};
 use yodomi_transcript::{Lang, bracket};
 
 /// The lines of `cases` in which the number of findings after the guards is not as `expected`.
@@ -72,4 +72,18 @@ fn a_persons_marks_are_never_dropped() {
     let mut utterance = bracket::parse("1", "[ very + very ] good", Some(Lang::En)).unwrap();
     guard(&mut utterance);
     assert_eq!(utterance.disfluencies.len(), 1);
+}
+
+#[test]
+fn running_speech_is_judged_across_its_cues() {
+    let left = |cues: [&str; 2], is_running| {
+        let mut cues = cues.map(|cue| bracket::parse("1", cue, Some(Lang::En)).unwrap());
+        cues.iter_mut().flat_map(|cue| &mut cue.disfluencies).for_each(|d| d.p = Some(0.9));
+        guard_all(&mut cues, is_running);
+        cues.map(|cue| cue.disfluencies.len())
+    };
+    assert_eq!(left(["so [ I don't + ]", "I don't know"], true), [1, 0]);
+    assert_eq!(left(["so [ I don't + ]", "I don't know"], false), [0, 0]);
+    assert_eq!(left(["so [ I + ]", "[ don't + I ] know"], true), [0, 0]);
+    assert_eq!(left(["it is 8", "{F mm} long"], true), [0, 0]);
 }

@@ -9,6 +9,7 @@ use std::ops::Range;
 use yodomi_transcript::{Disfluency, Kind, Lang, Utterance};
 
 use crate::lexicon::{Line, is_link};
+use crate::passage::Passage;
 
 /// How far a guard looks for the end of a run of words, in tokens.
 const REACH: usize = 32;
@@ -17,8 +18,32 @@ const REACH: usize = 32;
 /// taken for fillers, repeated digits, a negation that the repair lacks, and the like.
 /// A person's marks stay. The disfluencies must be in their documented order.
 pub fn guard(utterance: &mut Utterance) {
+    let mut stays = judge(utterance).into_iter();
+    utterance.disfluencies.retain(|_| stays.next() == Some(true));
+}
+
+/// Applies [`guard`] to a document. In running speech, a speaker's utterances that
+/// [continue](Utterance::continues) each other are judged together, as they were labelled.
+pub fn guard_all(utterances: &mut [Utterance], is_running: bool) {
+    if !is_running {
+        return utterances.iter_mut().for_each(guard);
+    }
+    let mut by_speaker: Vec<_> = utterances.iter_mut().filter(|u| !u.tokens.is_empty()).collect();
+    by_speaker.sort_by(|a, b| a.speaker.cmp(&b.speaker));
+    for parts in by_speaker.chunk_by_mut(|earlier, later| later.continues(earlier)) {
+        let passage = Passage::of(&parts.iter().map(|part| &**part).collect::<Vec<_>>());
+        let stays = judge(&passage.joined);
+        let mut stays = passage.findings.iter().map(|&index| stays[index]);
+        for part in parts {
+            part.disfluencies.retain(|_| stays.next() == Some(true));
+        }
+    }
+}
+
+/// Whether each disfluency stays.
+fn judge(utterance: &Utterance) -> Vec<bool> {
     if utterance.disfluencies.is_empty() {
-        return;
+        return Vec::new();
     }
     let line = Line(utterance);
     let spans: Vec<_> = line.0.disfluencies.iter().map(|d| line.0.tokens_in(&d.bytes)).collect();
@@ -48,8 +73,7 @@ pub fn guard(utterance: &mut Utterance) {
             repair_end = repair_end.max(Some(tokens.end));
         }
     }
-    let mut stays = stays.into_iter();
-    utterance.disfluencies.retain(|_| stays.next() == Some(true));
+    stays
 }
 
 /// A finding in its context. Ranges are of tokens.
