@@ -121,4 +121,3 @@ fn plan_one(utterance: &Utterance, options: &CleanOptions) -> Plan {
     }
     seam::mend(utterance, &select(utterance, options)).into()
 }
-
