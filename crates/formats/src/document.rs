@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use encoding_rs::Encoding;
-use yodomi_transcript::{Lang, Utterance};
+use yodomi_transcript::{Kind, Lang, Utterance};
 
 use crate::error::Fault;
 use crate::layout::Layout;
+use crate::splice::Splices;
 use crate::storage::Storage;
 use crate::{Error, Format, Parts, read};
 
@@ -31,6 +32,8 @@ pub struct Document {
     pub(crate) name: String,
     pub(crate) utterances: Vec<Utterance>,
     pub(crate) file: Option<File>,
+    /// Whether it goes on from another of [`Parts`].
+    pub(crate) is_later_part: bool,
 }
 
 /// The file that a document came from.
@@ -42,6 +45,22 @@ pub(crate) struct File {
     pub layout: Layout,
     /// The utterances of speakers who were not chosen, with their places among all.
     pub unchosen: Vec<(usize, Utterance)>,
+}
+
+impl File {
+    /// The places of the chosen speakers' utterances among all.
+    pub fn chosen_places(&self) -> impl Iterator<Item = usize> {
+        let mut unchosen = self.unchosen.iter().map(|&(place, _)| place).peekable();
+        (0..self.layout.pieces.len()).filter(move |place| unchosen.next_if_eq(place).is_none())
+    }
+
+    /// The file's bytes after some changes; with none, exactly those that came.
+    pub fn spliced(&self, splices: Splices) -> Result<Vec<u8>, Fault> {
+        if splices.is_empty() {
+            return Ok(self.storage.bytes.clone());
+        }
+        self.storage.encode(&splices.apply(&self.text))
+    }
 }
 
 /// How much of a file came before one of its parts.
@@ -70,7 +89,7 @@ impl Document {
 
     /// Independent utterances that came from no transcript file, so that they can be written.
     pub fn from_utterances(name: impl Into<String>, utterances: Vec<Utterance>) -> Self {
-        Self { name: name.into(), utterances, file: None }
+        Self { name: name.into(), utterances, file: None, is_later_part: false }
     }
 
     pub(crate) fn parse(
@@ -95,7 +114,12 @@ impl Document {
             }
         }
         let file = File { format, text, storage, layout: reading.layout, unchosen };
-        Ok(Self { name: name.to_owned(), utterances, file: Some(file) })
+        Ok(Self {
+            name: name.to_owned(),
+            utterances,
+            file: Some(file),
+            is_later_part: before.lines > 0,
+        })
     }
 
     /// The name of its file.
@@ -122,6 +146,42 @@ impl Document {
     /// Its utterances, for labelling. Their text must stay as it is.
     pub fn utterances_mut(&mut self) -> &mut [Utterance] {
         &mut self.utterances
+    }
+
+    /// Whether a person has marked any disfluency in it.
+    pub fn is_marked(&self) -> bool {
+        self.utterances.iter().flat_map(|u| &u.disfluencies).any(|found| found.p.is_none())
+    }
+
+    /// Runs `label`, which replaces the disfluencies, and then puts a person's marks back.
+    /// A finding that overlaps one of them gives way, unless it is a filler or fragment in a reparandum.
+    ///
+    /// # Errors
+    /// That of `label`.
+    pub fn label_keeping_marks<E>(
+        &mut self,
+        label: impl FnOnce(&mut Self) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let take =
+            |u: &mut Utterance| u.disfluencies.extract_if(.., |found| found.p.is_none()).collect();
+        let marks: Vec<Vec<_>> = self.utterances.iter_mut().map(take).collect();
+        label(self)?;
+        for (utterance, marks) in
+            self.utterances.iter_mut().zip(marks).filter(|(_, m)| !m.is_empty())
+        {
+            utterance.disfluencies.retain(|found| {
+                let mut overlapping = marks.iter().filter(|mark| {
+                    mark.bytes.start < found.bytes.end && found.bytes.start < mark.bytes.end
+                });
+                overlapping.all(|mark| {
+                    mark.kind == Kind::Reparandum
+                        && matches!(found.kind, Kind::Filler | Kind::Fragment)
+                })
+            });
+            utterance.disfluencies.extend(marks);
+            utterance.sort_disfluencies();
+        }
+        Ok(())
     }
 
     /// Gives up the file and keeps the utterances.

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::read;
 use crate::source::{lines, number};
+use crate::{json, read};
 
 /// A format that transcripts are read from, and written back to when cleaned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,25 +12,52 @@ pub enum Format {
     Text,
     /// Yodomi's own JSON lines.
     Jsonl,
+    /// Kaldi's `text`: an ID and an utterance on each line.
+    Kaldi,
+    /// The JSON of Whisper and its relatives, Deepgram, AssemblyAI, Amazon or Rev.
+    Json,
+    /// A Lhotse manifest of supervisions or cuts.
+    Lhotse,
+    /// SubRip subtitles.
+    Srt,
+    /// WebVTT subtitles.
+    Vtt,
     /// NIST's timed words.
     Ctm,
+    /// NIST's timed segments.
+    Stm,
+    /// NIST's rich transcription.
+    Rttm,
     /// Praat's TextGrid, long or short.
     TextGrid,
+    /// ELAN's annotation format.
+    Elan,
+    /// TalkBank's CHAT.
+    Chat,
 }
 
 /// Each format with its name, which is followed by other names and extensions.
-const NAMES: [(Format, &[&str]); 4] = [
+const NAMES: [(Format, &[&str]); 13] = [
     (Format::Text, &["text", "txt"]),
     (Format::Jsonl, &["jsonl"]),
+    (Format::Kaldi, &["kaldi"]),
+    (Format::Json, &["json", "whisper", "whisperx", "deepgram", "assemblyai", "amazon", "rev"]),
+    (Format::Lhotse, &["lhotse"]),
+    (Format::Srt, &["srt"]),
+    (Format::Vtt, &["vtt", "webvtt"]),
     (Format::Ctm, &["ctm"]),
+    (Format::Stm, &["stm"]),
+    (Format::Rttm, &["rttm"]),
     (Format::TextGrid, &["textgrid"]),
+    (Format::Elan, &["elan", "eaf"]),
+    (Format::Chat, &["chat", "cha"]),
 ];
 
 impl Format {
     /// Whether its utterances are fragments of running speech (cues, segments, words between
     /// pauses), so that a repair can cross from one to the next, rather than independent lines.
     pub fn is_running(self) -> bool {
-        !matches!(self, Format::Text | Format::Jsonl)
+        !matches!(self, Format::Text | Format::Jsonl | Format::Kaldi | Format::Chat)
     }
 
     /// The format of a file that begins with `text`: by its content, else by its name.
@@ -38,16 +65,54 @@ impl Format {
         let text = text.trim_start();
         let first = lines(text).next().unwrap_or_default();
         let by_name = extension(Path::new(name)).and_then(|extension| extension.parse().ok());
-        if first.contains("\"ooTextFile") {
+        let head = &text[..text.floor_char_boundary(1024)];
+        let is_json = text
+            .trim_start_matches('[')
+            .trim_start()
+            .strip_prefix('{')
+            .is_some_and(|rest| rest.trim_start().starts_with('"'));
+        if first.contains("\"ooTextFile") || first.starts_with("ooBinaryFile") {
             Format::TextGrid
-        } else if read::jsonl::begins(text) {
-            Format::Jsonl
+        } else if first.starts_with("WEBVTT") {
+            Format::Vtt
+        } else if first.starts_with('<') && head.contains("<ANNOTATION_DOCUMENT") {
+            Format::Elan
+        } else if first.starts_with('@') && lines(head).any(|line| line.trim() == "@Begin") {
+            Format::Chat
+        } else if is_json {
+            Format::of_json(text, by_name)
         } else if let Some(format) = by_name.filter(|&format| format != Format::Text) {
             format
+        } else if read::subtitles::begins(text) {
+            Format::Srt
+        } else if read::rttm::begins(text) {
+            Format::Rttm
         } else if has_times_at(text, 2) {
             Format::Ctm
+        } else if has_times_at(text, 3) {
+            Format::Stm
+        } else if Path::new(name).ends_with("text")
+            && Path::new(name).with_file_name("utt2spk").exists()
+        {
+            Format::Kaldi
         } else {
             Format::Text
+        }
+    }
+
+    fn of_json(text: &str, by_name: Option<Format>) -> Format {
+        let keys = json::first_keys(text.trim_start_matches('['));
+        let has = |any: &[&str]| keys.iter().any(|key| any.contains(&key.as_str()));
+        if has(&["id"]) && has(&["recording_id", "supervisions", "tracks", "sources"]) {
+            Format::Lhotse
+        } else if text.starts_with('[')
+            || has(&["segments", "words", "chunks", "results", "monologues", "transcription"])
+        {
+            Format::Json
+        } else if has(&["text"]) || by_name == Some(Format::Jsonl) {
+            Format::Jsonl
+        } else {
+            Format::Json
         }
     }
 }

@@ -1,6 +1,9 @@
 //! Parsing JSON while remembering where its values stand.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use crate::error::Fault;
@@ -15,6 +18,13 @@ pub(crate) fn parse<'a, T: Deserialize<'a>>(source: &str, json: &'a str) -> Resu
 pub(crate) fn values(source: &str) -> impl Iterator<Item = Result<&str, Fault>> {
     let values = serde_json::Deserializer::from_str(source).into_iter::<&RawValue>();
     values.map(|value| value.map(RawValue::get).map_err(|error| fault(source, source, &error)))
+}
+
+/// The keys of the object that `text` begins with, if all of it is there.
+pub(crate) fn first_keys(text: &str) -> Vec<String> {
+    let mut objects =
+        serde_json::Deserializer::from_str(text).into_iter::<BTreeMap<String, IgnoredAny>>();
+    objects.next().and_then(Result::ok).unwrap_or_default().into_keys().collect()
 }
 
 /// The inside of a string, still escaped, or any other value as written.

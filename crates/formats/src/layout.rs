@@ -59,7 +59,7 @@ impl Excerpt {
 #[derive(Clone, Debug)]
 pub(crate) struct Mirror {
     pub excerpt: Excerpt,
-    pub utterances: Range<usize>,
+    pub utterances: Vec<usize>,
     pub likeness: Likeness,
 }
 
@@ -74,10 +74,12 @@ pub(crate) enum Likeness {
     Unknown,
 }
 
-/// A stretch of the file that goes when every piece inside it is emptied.
+/// A stretch of the file that goes when all its words do.
 #[derive(Clone, Debug)]
 pub(crate) struct Entry {
     pub source: Range<usize>,
+    /// The stretch whose pieces decide: most often the same.
+    pub words: Range<usize>,
     /// What stands in its place.
     pub remainder: &'static str,
 }
@@ -89,6 +91,8 @@ pub(crate) struct Layout {
     pub pieces: Vec<Vec<Piece>>,
     pub mirrors: Vec<Mirror>,
     pub entries: Vec<Entry>,
+    /// Utterances with a dependent tier that counts their words, and where those words begin.
+    pub counted: Vec<(usize, Vec<usize>)>,
 }
 
 /// A file as far as it has been read. Tokens and languages are filled in at the end.
@@ -107,13 +111,15 @@ impl Reading {
 
     /// Notes that `excerpt` says again what the utterances from `first` on say.
     pub fn mirror(&mut self, first: usize, excerpt: Excerpt, likeness: Likeness) {
-        let utterances = first..self.utterances.len();
-        self.layout.mirrors.push(Mirror { excerpt, utterances, likeness });
+        if !excerpt.pieces.is_empty() {
+            let utterances = (first..self.utterances.len()).collect();
+            self.layout.mirrors.push(Mirror { excerpt, utterances, likeness });
+        }
     }
 
     /// Notes a stretch of the file that has no purpose without its words.
     pub fn entry(&mut self, source: Range<usize>) {
-        self.layout.entries.push(Entry { source, remainder: "" });
+        self.layout.entries.push(Entry { words: source.clone(), source, remainder: "" });
     }
 
     /// Gives each utterance what its file did not: a number from `first_id`, a language, tokens.

@@ -13,8 +13,8 @@
 //! assert!(json.starts_with(br#"{"id":"1","speaker":"Ana","lang":"en","text":"um, hello""#));
 //! # Ok::<(), yodomi_formats::Error>(())
 //! ```
-#![allow(dead_code)]
 
+mod clean;
 mod document;
 mod error;
 mod escape;
@@ -24,12 +24,16 @@ mod layout;
 mod parts;
 mod read;
 mod source;
+mod splice;
+mod stats;
 mod storage;
 mod write;
 
+pub use clean::Cleaning;
 pub use document::{Document, ReadOptions};
 pub use encoding_rs::Encoding;
 pub use error::Error;
 pub use format::Format;
 pub use parts::Parts;
+pub use stats::{Counts, Tally};
 pub use write::{Output, Writer};

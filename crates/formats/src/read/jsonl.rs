@@ -1,10 +1,8 @@
 //! Yodomi's own JSON lines.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use yodomi_transcript::{Disfluency, Interval, Kind, RepairType, Token, Utterance};
 
@@ -12,7 +10,9 @@ use crate::error::Fault;
 use crate::escape::Escape;
 use crate::json;
 use crate::layout::{Excerpt, Reading};
-use crate::source::{fault_at, interval};
+use crate::source::{fault_at, interval, range_in};
+use crate::splice::Splices;
+use crate::write;
 
 #[derive(Deserialize)]
 struct Line<'a> {
@@ -39,16 +39,6 @@ struct Span {
     repair_type: Option<RepairType>,
     repair: Option<[usize; 2]>,
     p: Option<f32>,
-}
-
-/// Whether `text` begins with an object of ours, rather than of a recogniser or Lhotse.
-pub(crate) fn begins(text: &str) -> bool {
-    let mut values = serde_json::Deserializer::from_str(text).into_iter();
-    let Some(Ok::<BTreeMap<String, IgnoredAny>, _>(keys)) = values.next() else { return false };
-    keys.contains_key("text")
-        && !["segments", "words", "chunks", "recording_id"]
-            .iter()
-            .any(|&key| keys.contains_key(key))
 }
 
 pub(super) fn read(source: &str) -> Result<Reading, Fault> {
@@ -109,4 +99,29 @@ fn fill(utterance: &mut Utterance, line: Line) -> Result<(), String> {
 
 fn time(start: Option<f64>, end: Option<f64>) -> Option<Interval> {
     Some(interval(start?, end?))
+}
+
+/// Rewrites the tokens and disfluencies of each line that has changed, since their offsets have.
+pub(crate) fn update_spans(
+    source: &str,
+    changed: impl Iterator<Item = Option<Utterance>>,
+    splices: &mut Splices,
+) -> Result<(), Fault> {
+    #[derive(Deserialize)]
+    struct Lists<'a> {
+        #[serde(borrow)]
+        tokens: Option<&'a RawValue>,
+        disfluencies: Option<&'a RawValue>,
+    }
+    for (value, utterance) in json::values(source).zip(changed) {
+        let Some(utterance) = utterance else { continue };
+        let (old, new): (Lists, _) =
+            (json::parse(source, value?)?, write::jsonl::Line::new(&utterance));
+        let lists = [serde_json::to_string(&new.tokens), serde_json::to_string(&new.disfluencies)];
+        for (old, new) in [old.tokens, old.disfluencies].into_iter().zip(lists) {
+            let new = new.map_err(|error| Fault::new(error.to_string()))?;
+            old.inspect(|old| splices.replace(range_in(source, old.get()), new));
+        }
+    }
+    Ok(())
 }

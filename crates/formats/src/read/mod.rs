@@ -1,10 +1,19 @@
 //! One reader per format. Each finds the spoken text in a file, and notes where it stands.
 
+pub(crate) mod chat;
 mod ctm;
+pub(crate) mod elan;
 pub(crate) mod jsonl;
 mod label;
+mod lhotse;
+mod node;
+mod recogniser;
+pub(crate) mod rttm;
+mod stm;
+pub(crate) mod subtitles;
 mod text;
 pub(crate) mod textgrid;
+mod tiers;
 mod words;
 
 use crate::error::Fault;
@@ -13,9 +22,22 @@ use crate::source::lines;
 use crate::{Format, ReadOptions};
 
 pub(crate) fn read(format: Format, source: &str, options: &ReadOptions) -> Result<Reading, Fault> {
+    if let Some(tier) =
+        options.tiers.first().filter(|_| !matches!(format, Format::TextGrid | Format::Elan))
+    {
+        return Err(none_named("tier", tier, std::iter::empty()));
+    }
     match format {
         Format::Text => Ok(text::read(source)),
         Format::Jsonl => jsonl::read(source),
+        Format::Kaldi => Ok(text::read_kaldi(source)),
+        Format::Json => recogniser::read(source),
+        Format::Lhotse => lhotse::read(source),
+        Format::Srt | Format::Vtt => subtitles::read(source),
+        Format::Stm => stm::read(source),
+        Format::Rttm => rttm::read(source),
+        Format::Elan => elan::read(source, &options.tiers),
+        Format::Chat => chat::read(source),
         Format::Ctm => ctm::read(source),
         Format::TextGrid => textgrid::read(source, &options.tiers),
     }
@@ -23,8 +45,9 @@ pub(crate) fn read(format: Format, source: &str, options: &ReadOptions) -> Resul
 
 /// Whether a file that begins with `text` can be divided at any line end.
 pub(crate) fn is_line_by_line(format: Format, text: &str) -> bool {
-    format == Format::Text
-        || format == Format::Jsonl && rows(text).next().is_some_and(jsonl::begins)
+    matches!(format, Format::Text | Format::Kaldi)
+        || format == Format::Jsonl
+            && rows(text).next().is_some_and(|row| row.trim_end().ends_with('}'))
 }
 
 /// The lines that are neither blank nor NIST comments.

@@ -29,7 +29,7 @@ pub(super) fn write(out: &mut Vec<u8>, utterance: &Utterance) -> io::Result<()> 
 }
 
 /// Writes `text` in an ANSI style. Its own control characters must not reach the terminal.
-pub(super) fn write_styled(out: &mut Vec<u8>, text: &str, style: &str) -> io::Result<()> {
+pub(crate) fn write_styled(out: &mut dyn Write, text: &str, style: &str) -> io::Result<()> {
     let text = text.replace(|c: char| c.is_control() && c != '\t', " ");
     match style {
         "" => write!(out, "{text}"),

@@ -1,0 +1,118 @@
+//! Writing a document's file back without its disfluencies.
+
+mod diff;
+mod editor;
+mod mirror;
+
+use yodomi_clean::{CleanOptions, Fate, Plan, plan};
+use yodomi_transcript::Utterance;
+
+use crate::document::File;
+use crate::error::Fault;
+use crate::splice::Splices;
+use crate::{Document, Error, Format, read};
+use editor::Editor;
+
+/// A document together with what cleaning does to it.
+pub struct Cleaning<'a> {
+    document: &'a Document,
+    /// The utterances of all speakers, chosen or not, in the file's order.
+    utterances: Vec<&'a Utterance>,
+    plans: Vec<Plan>,
+    refused: Vec<&'a str>,
+}
+
+impl Document {
+    /// Decides what to delete, by the disfluencies that the utterances now have.
+    pub fn clean(&self, options: &CleanOptions) -> Cleaning<'_> {
+        let chosen: Vec<_> = self.utterances.iter().collect();
+        let plans = plan(&chosen, self.is_running(), options);
+        let mut chosen = chosen.into_iter().zip(plans);
+        let mut all = Vec::with_capacity(self.utterances.len());
+        for (place, utterance) in self.file.iter().flat_map(|file| &file.unchosen) {
+            all.extend(chosen.by_ref().take(place - all.len()));
+            all.push((utterance, Plan::default()));
+        }
+        let (utterances, plans) = all.into_iter().chain(chosen).unzip();
+        let mut cleaning = Cleaning { document: self, utterances, plans, refused: Vec::new() };
+        cleaning.respect_dependent_tiers(options);
+        cleaning
+    }
+}
+
+impl Cleaning<'_> {
+    /// The IDs of the utterances that keep a disfluency because a dependent tier,
+    /// such as CHAT's `%mor`, counts its words.
+    pub fn refused(&self) -> &[&str] {
+        &self.refused
+    }
+
+    /// The cleaned file, in the format and encoding that it came in.
+    ///
+    /// # Errors
+    /// When the document came from no file, or its encoding lacks a capital that is now needed.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        let document = self.document;
+        let no_file =
+            || document.error(Fault::new("not a transcript file; choose a format with --to"));
+        let file = document.file.as_ref().ok_or_else(no_file)?;
+        let bytes = self.splices(file).and_then(|splices| file.spliced(splices));
+        bytes.map_err(|fault| document.error(fault))
+    }
+
+    /// The cleaned utterances, to be written in another format.
+    pub fn to_document(&self) -> Document {
+        let places: Vec<_> = match &self.document.file {
+            Some(file) => file.chosen_places().collect(),
+            None => (0..self.plans.len()).collect(),
+        };
+        let cleaned = places
+            .into_iter()
+            .map(|place| self.plans[place].apply_to_utterance(self.utterances[place]));
+        Document::from_utterances(self.document.name(), cleaned.collect())
+    }
+
+    fn splices(&self, file: &File) -> Result<Splices, Fault> {
+        if self.plans.iter().all(Plan::is_unchanged) {
+            return Ok(Splices::default());
+        }
+        let mut editor = Editor::new(&file.text);
+        for (index, (pieces, plan)) in file.layout.pieces.iter().zip(&self.plans).enumerate() {
+            let continues =
+                index > 0 && self.utterances[index].continues(self.utterances[index - 1]);
+            editor.edit(pieces, plan, continues && file.format.is_running());
+        }
+        for mirror in &file.layout.mirrors {
+            let originals: Vec<_> = mirror
+                .utterances
+                .iter()
+                .map(|&i| (&*self.utterances[i].text, &self.plans[i]))
+                .collect();
+            editor.edit(&mirror.excerpt.pieces, &mirror::plan(mirror, &originals), false);
+        }
+        let mut splices = editor.finish(&file.layout.entries);
+        if file.format == Format::Jsonl {
+            let lines = self.utterances.iter().zip(&self.plans);
+            let cleaned =
+                lines.map(|(u, plan)| (!plan.is_unchanged()).then(|| plan.apply_to_utterance(u)));
+            read::jsonl::update_spans(&file.text, cleaned, &mut splices)?;
+        }
+        Ok(splices)
+    }
+
+    /// Where a counted word would go, deletes only what a person marked, or else nothing.
+    fn respect_dependent_tiers(&mut self, options: &CleanOptions) {
+        let Some(file) = &self.document.file else { return };
+        for (index, counted) in &file.layout.counted {
+            let (utterance, current) = (self.utterances[*index], &mut self.plans[*index]);
+            let misaligns = |plan: &Plan| counted.iter().any(|&at| plan.fate(at) == Fate::Drop);
+            if misaligns(current) {
+                let mut marked = utterance.clone();
+                marked.disfluencies.retain(|found| found.p.is_none());
+                let fallback = plan(&[&marked], false, options).pop();
+                *current = fallback.filter(|plan| !misaligns(plan)).unwrap_or_default();
+                self.refused.push(&utterance.id);
+            }
+        }
+    }
+}

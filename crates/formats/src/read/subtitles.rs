@@ -1,0 +1,197 @@
+//! SubRip and WebVTT, which differ too little to need two readers.
+
+use std::ops::Range;
+
+use yodomi_transcript::Interval;
+
+use super::label::split_label;
+use crate::error::Fault;
+use crate::escape::Escape;
+use crate::layout::{Excerpt, Likeness, Mirror, Reading};
+use crate::source::{fault_at, interval, lines, number, range_in, whole_line};
+
+const OTHER_BLOCKS: [&str; 3] = ["NOTE", "STYLE", "REGION"];
+
+struct Cue<'a> {
+    time: Interval,
+    lines: Vec<&'a str>,
+    /// All of it, from its number to the blank lines after it.
+    source: Range<usize>,
+}
+
+pub(super) fn read(source: &str) -> Result<Reading, Fault> {
+    let cues = cues(source)?;
+    let is_rolling = is_rolling(&cues);
+    let mut reading = Reading::default();
+    let mut speaker = None;
+    // The lines of the cue before, and the utterance that each one shows.
+    let (mut shown, mut shown_utterances): (&[&str], Vec<usize>) = (&[], Vec::new());
+    for cue in &cues {
+        reading.entry(cue.source.clone());
+        let repeated = if is_rolling { overlap(shown, &cue.lines) } else { 0 };
+        shown_utterances.drain(..shown_utterances.len().saturating_sub(repeated));
+        for (line, &utterance) in cue.lines.iter().zip(&shown_utterances) {
+            let excerpt = Excerpt::of(source, split_speaker(line).1, Escape::Cue);
+            let likeness = Likeness::Same;
+            reading.layout.mirrors.push(Mirror { excerpt, utterances: vec![utterance], likeness });
+            reading.entry(whole_line(source, line));
+        }
+        let is_same_turn = |_: &&str, line: &&str| !is_rolling && split_speaker(line).0.is_none();
+        for turn in cue.lines[repeated..].chunk_by(is_same_turn) {
+            let (change, first) = split_speaker(turn[0]);
+            speaker = match change {
+                // Unnamed speakers take turns.
+                Some("") if speaker.as_deref() == Some("unnamed 1") => Some("unnamed 2".to_owned()),
+                Some("") => Some("unnamed 1".to_owned()),
+                Some(name) => Some(Escape::Cue.decode(name)),
+                None => speaker,
+            };
+            let last = turn[turn.len() - 1];
+            let text = source[range_in(source, first).start..range_in(source, last).end].trim();
+            shown_utterances.push(reading.utterances.len());
+            let utterance = reading.push(timed_excerpt(source, text, cue.time));
+            (utterance.time, utterance.speaker) = (Some(cue.time), speaker.clone());
+            let all = range_in(source, turn[0]).start..whole_line(source, last).end;
+            if is_rolling || has_paired_tags(&source[all.clone()]) {
+                reading.entry(all);
+            }
+        }
+        shown = &cue.lines;
+    }
+    Ok(reading)
+}
+
+/// Whether `text` begins as a SubRip file does, perhaps after a title.
+pub(crate) fn begins(text: &str) -> bool {
+    super::rows(text).take(4).any(|line| timing(line).is_some())
+}
+
+fn cues(source: &str) -> Result<Vec<Cue<'_>>, Fault> {
+    let is_vtt = source.trim_start().starts_with("WEBVTT");
+    let all: Vec<_> = lines(source).collect();
+    let is_blank = |index: usize| all.get(index).is_none_or(|line| line.trim().is_empty());
+    let mut cues: Vec<Cue> = Vec::new();
+    // Where the next cue's number or name begins, and whether a line belongs to the last cue.
+    let (mut name_start, mut is_open) = (None, false);
+    for (index, &line) in all.iter().enumerate() {
+        let bytes = whole_line(source, line);
+        let begins_block = index.checked_sub(1).is_none_or(|before| all[before].is_empty());
+        let is_name = || {
+            let next = (index + 1..all.len()).find(|&next| !is_blank(next));
+            let is_number = line.trim().bytes().all(|byte| byte.is_ascii_digit());
+            let fits = |next| if is_vtt { begins_block && next == index + 1 } else { is_number };
+            next.is_some_and(|next| is_timing(all[next]) && fits(next))
+        };
+        if is_timing(line) {
+            let cause = || format!("\"{:.60}\" is not a pair of times", line.trim());
+            let time = timing(line).ok_or_else(|| fault_at(source, line, cause()))?;
+            let start = name_start.take().unwrap_or(bytes.start);
+            cues.push(Cue { time, lines: Vec::new(), source: start..bytes.end });
+            is_open = true;
+        } else if !is_blank(index) && is_name() {
+            (name_start, is_open) = (Some(bytes.start), false);
+        } else if is_vtt && begins_block && OTHER_BLOCKS.iter().any(|name| line.starts_with(name)) {
+            is_open = false;
+        } else if let Some(cue) = cues.last_mut().filter(|_| is_open) {
+            cue.lines.extend(Some(line).filter(|line| !visible(line).is_empty()));
+            cue.source.end = bytes.end;
+        }
+    }
+    if cues.is_empty() && !is_vtt && !source.trim().is_empty() {
+        return Err(Fault::new(
+            "no line has the times of a subtitle; for plain text, give --from text",
+        ));
+    }
+    Ok(cues)
+}
+
+fn is_timing(line: &str) -> bool {
+    line.split_once("-->").is_some_and(|(start, _)| {
+        start.trim_start().starts_with(|c: char| c.is_ascii_digit()) && start.contains(':')
+    })
+}
+
+fn timing(line: &str) -> Option<Interval> {
+    let (start, rest) = line.split_once("-->")?;
+    Some(interval(clock(start.trim())?, clock(rest.split_whitespace().next()?)?))
+}
+
+/// The seconds in `01:02:03,456` or `02:03.456`.
+fn clock(text: &str) -> Option<f64> {
+    let is_clock = (1..=2).contains(&text.matches(':').count()) && !text.contains('-');
+    text.split(':')
+        .try_fold(0.0, |total, part| Some(total * 60.0 + number(part)?))
+        .filter(|_| is_clock)
+}
+
+fn visible(line: &str) -> String {
+    Escape::Cue.decode(line).trim().to_owned()
+}
+
+/// How many lines at the top of a cue were at the bottom of the one before.
+fn overlap(earlier: &[&str], later: &[&str]) -> usize {
+    const MOST_LINES: usize = 4;
+    let is_carried = |&count: &usize| {
+        earlier[earlier.len() - count..].iter().zip(later).all(|(a, b)| visible(a) == visible(b))
+    };
+    // A line with word times is new, even if it says the same as the one before.
+    let old = later.iter().take(MOST_LINES).take_while(|line| word_times(line).next().is_none());
+    (1..=earlier.len().min(old.count())).rev().find(is_carried).unwrap_or(0)
+}
+
+/// Whether captions scroll, so that each line is shown in more than one cue.
+fn is_rolling(cues: &[Cue]) -> bool {
+    let scrolls = |pair: &&[Cue]| {
+        let (earlier, later) = (&pair[0].lines, &pair[1].lines);
+        let has_more = earlier.len().max(later.len()) > 1
+            || earlier.iter().any(|l| word_times(l).next().is_some());
+        has_more && overlap(earlier, later) > 0
+    };
+    let count = cues.windows(2).filter(scrolls).count();
+    count > 0 && count * 4 >= cues.len()
+}
+
+/// The speaker who takes over in this line, which is empty for an unnamed one, and the rest.
+fn split_speaker(line: &str) -> (Option<&str>, &str) {
+    let mut rest = line.trim_start();
+    while let Some((tag, after)) = rest.strip_prefix('<').and_then(|rest| rest.split_once('>')) {
+        if let Some((_, name)) =
+            tag.split_once(' ').filter(|(v, _)| *v == "v" || v.starts_with("v."))
+        {
+            return (Some(name.trim()), after);
+        }
+        rest = after;
+    }
+    let turn = [">>", "&gt;&gt;", "-", "–"].iter().find_map(|mark| rest.strip_prefix(mark));
+    let turn = turn.filter(|rest| !rest.starts_with(|c: char| c == '-' || c.is_numeric()));
+    match (split_label(turn.unwrap_or(rest)), turn) {
+        (Some((name, text)), _) => (Some(name), text),
+        (None, Some(text)) => (Some(""), text),
+        (None, None) => (None, line),
+    }
+}
+
+/// Whether the italics and other styles that begin in `text` also end in it.
+fn has_paired_tags(text: &str) -> bool {
+    let tags = text.split('<').skip(1).filter(|tag| !tag.trim_start_matches('/').starts_with('v'));
+    tags.map(|tag| if tag.starts_with('/') { -1 } else { 1 }).sum::<isize>() == 0
+}
+
+/// The places and times of the tags such as `<00:01:02.500>`.
+fn word_times(text: &str) -> impl Iterator<Item = (usize, f64)> {
+    text.match_indices('<').filter_map(|(at, _)| {
+        let tag = &text[at + 1..text.floor_char_boundary(at + 16)];
+        Some((at, clock(tag.split_once('>')?.0)?))
+    })
+}
+
+fn timed_excerpt(source: &str, text: &str, time: Interval) -> Excerpt {
+    let mut excerpt = Excerpt::default();
+    let (mut from, mut start) = (0, time.start);
+    for (at, end) in word_times(text) {
+        excerpt.push(source, &text[from..at], Escape::Cue, Some(interval(start, end)));
+        (from, start) = (at, end);
+    }
+    excerpt.push(source, &text[from..], Escape::Cue, (from > 0).then(|| interval(start, time.end)));
+    excerpt
+}
