@@ -138,7 +138,10 @@ impl Engine {
                 seam.apply(utterances, passage, window, found);
             }
         }
-        utterances.par_iter_mut().with_min_len(256).for_each(|utterance| finish(utterance, options));
+        utterances
+            .par_iter_mut()
+            .with_min_len(256)
+            .for_each(|utterance| finish(utterance, options));
         Ok(())
     }
 }
@@ -266,8 +269,8 @@ impl Seam {
 fn finish(utterance: &mut Utterance, options: &Options) {
     utterance.sort_disfluencies();
     if options.guards {
- yodomi_clean::guard(utterance);
-}
+        yodomi_clean::guard(utterance);
+    }
     for index in 0..utterance.disfluencies.len() {
         utterance.disfluencies[index].time =
             utterance.time_of_disfluency(&utterance.disfluencies[index]);

@@ -269,10 +269,16 @@ impl<'a> ModelFile<'a> {
             match storage {
                 Storage::F32 => self.put(part, name, shape, matrix.values()),
                 Storage::Int8 => {
-                    let largest = |col: usize| (0..matrix.rows()).map(|row| matrix.row(row)[col].abs()).fold(f32::MIN_POSITIVE, f32::max);
-                    let scales: Vec<f32> = (0..matrix.cols()).map(|col| largest(col) / 127.0).collect();
+                    let largest = |col: usize| {
+                        (0..matrix.rows())
+                            .map(|row| matrix.row(row)[col].abs())
+                            .fold(f32::MIN_POSITIVE, f32::max)
+                    };
+                    let scales: Vec<f32> =
+                        (0..matrix.cols()).map(|col| largest(col) / 127.0).collect();
                     let values = matrix.values().iter().zip(scales.iter().cycle());
-                    let values: Vec<i8> = values.map(|(value, scale)| (value / scale).round() as i8).collect();
+                    let values: Vec<i8> =
+                        values.map(|(value, scale)| (value / scale).round() as i8).collect();
                     self.put(part, name, shape, &values);
                     self.put_array(part, &format!("{name}.scales"), &scales);
                 }
@@ -302,7 +308,11 @@ impl<'a> ModelFile<'a> {
                     }
                     let mut values = Vec::with_capacity(array.bytes.len());
                     for row in array.bytes.chunks(cols.max(1)) {
-                        values.extend(row.iter().zip(&scales).map(|(&byte, scale)| f32::from(byte as i8) * scale));
+                        values.extend(
+                            row.iter()
+                                .zip(&scales)
+                                .map(|(&byte, scale)| f32::from(byte as i8) * scale),
+                        );
                     }
                     values
                 }
@@ -355,7 +365,8 @@ mod tests {
         let weights = Matrix::new(2, 3, vec![100.0, 0.001, 0.0, -30.0, -0.004, 0.0]);
         let mut file = ModelFile::new("toy", Card::default());
         file.put_matrices("a", [("w", &weights)].into_iter(), Storage::Int8);
-        let read = &ModelFile::parse(&file.to_bytes().unwrap()).unwrap().matrices("a").unwrap()["w"];
+        let read =
+            &ModelFile::parse(&file.to_bytes().unwrap()).unwrap().matrices("a").unwrap()["w"];
         for (read, written) in read.values().iter().zip(weights.values()) {
             assert!((read - written).abs() <= 0.01 * written.abs(), "{read} against {written}");
         }

@@ -12,41 +12,12 @@ use super::{Files, Prepared};
 use crate::files::read_text;
 use crate::{Error, Result};
 
-const FILLERS: [&str; 13] =
-    ["uh", "uhh", "um", "umm", "uhm", "er", "err", "erm", "ah", "ahh", "eh", "hm", "hmm"];
+const FILLERS: &str = "uh uhh um umm uhm er err erm ah ahh eh hm hmm";
 /// The words with which an editing term begins.
-const CUES: [&str; 30] = [
-    "no",
-    "nope",
-    "sorry",
-    "wait",
-    "rather",
-    "actually",
-    "oops",
-    "oh",
-    "ugh",
-    "instead",
-    "better",
-    "alternatively",
-    "nevermind",
-    "scratch that",
-    "strike that",
-    "make that",
-    "i mean",
-    "i meant",
-    "i want to",
-    "i'm sorry",
-    "my bad",
-    "excuse me",
-    "never mind",
-    "hold on",
-    "tell me",
-    "let me",
-    "you know",
-    "more specifically",
-    "more importantly",
-    "how about",
-];
+const CUES: &str = "no,nope,sorry,wait,rather,actually,oops,whoops,oh,ugh,urgh,ergh,wow,instead,\
+    better,alternatively,nevermind,never mind,scratch that,strike that,make that,i mean,i meant,\
+    i guess,i want to,i'm sorry,my bad,excuse me,pardon me,hold on,tell me,let me,you know,or like,\
+    more specifically,more importantly,how about";
 /// How much longer than its reparandum a repair is looked for, in words.
 const REPAIR_SLACK: usize = 3;
 
@@ -113,7 +84,7 @@ fn normal_words(utterance: &Utterance) -> Vec<String> {
 }
 
 fn is_filler(word: &str) -> bool {
-    FILLERS.contains(&word)
+    FILLERS.split(' ').any(|filler| filler == word)
 }
 
 /// The runs of `words` to delete to leave `original`: one run if that is enough. Of two copies of a
@@ -142,12 +113,12 @@ fn deletions(words: &[String], original: &[String]) -> Option<Vec<Range<usize>>>
 
 /// Where the editing terms and fillers of a deleted run begin; its length if it has none.
 fn editing_start(run: &[String]) -> usize {
-    let begins_at = |at: &usize| {
-        let rest = &run[at + usize::from(run[*at] == "or")..];
-        let opens = |cue: &&str| cue.split(' ').eq(rest.iter().take(cue.split(' ').count()));
-        rest.first().is_none_or(|word| is_filler(word)) || CUES.iter().any(opens)
+    let is_cue = |rest: &[String]| {
+        let opens = |cue: &str| cue.split(' ').eq(rest.iter().take(cue.split(' ').count()));
+        rest.first().is_none_or(|word| is_filler(word)) || CUES.split(',').any(opens)
     };
-    (0..run.len()).find(begins_at).unwrap_or(run.len())
+    let begins = |&at: &usize| is_cue(&run[at..]) || run[at] == "or" && is_cue(&run[at + 1..]);
+    (0..run.len()).find(begins).unwrap_or(run.len())
 }
 
 /// A repair runs to the reparandum's last word if that comes again soon, and is else as long.
