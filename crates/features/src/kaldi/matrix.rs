@@ -131,7 +131,9 @@ fn read_text<T: Element>(reader: &mut impl BufRead) -> io::Result<(Vec<T>, usize
     reader.read_until(b']', &mut text)?;
     let text = text.strip_suffix(b"]").ok_or(io::ErrorKind::UnexpectedEof)?;
     let (mut values, mut columns) = (Vec::new(), 0);
-    for line in String::from_utf8_lossy(text).lines().filter(|line| !line.trim().is_empty()) {
+    for line in
+        String::from_utf8_lossy(text).split(['\n', '\r']).filter(|line| !line.trim().is_empty())
+    {
         let start = values.len();
         for word in line.split_whitespace() {
             values.push(word.parse().map_err(|_| invalid(format!("{word:?} is not a number")))?);

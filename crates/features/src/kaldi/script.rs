@@ -125,7 +125,8 @@ impl Script {
         let path = path.as_ref();
         let mut locations = BTreeMap::new();
         let mut archives: HashMap<Arc<Path>, Arc<Path>> = HashMap::new();
-        for (index, line) in read_text(path)?.lines().map(str::trim).enumerate() {
+        let text = read_text(path)?.replace("\r\n", "\n");
+        for (index, line) in text.split(['\n', '\r']).map(str::trim).enumerate() {
             let error = |cause| Error::Line { path: path.to_owned(), line: index + 1, cause };
             if line.is_empty() {
                 continue;

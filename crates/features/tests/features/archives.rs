@@ -95,14 +95,14 @@ fn bad_archives_and_scripts_get_their_cause() {
     }
     assert!(archive_error(b"a \0BFM \x04\xff\xff\xff\x7f\x04\xff\xff\xff\x7f").contains("ends"));
     assert!(archive_error(b"a \0B\x04\x01\0\0\0\x04\x07\0\0\0").contains("integers"));
-    assert!(archive_error(b"a [ 1 2\n3 ]").contains("row 2 has 1 values"));
+    assert!(archive_error(b"a [ 1 2\r3 ]").contains("row 2 has 1 values"));
     assert!(archive_error(b"a [ nan ]").contains("not a finite number"));
 
     let script_error = |text: &str| {
         fs::write(&file, text).unwrap();
         Script::open(&file).unwrap_err().to_string()
     };
-    assert!(script_error("a x.ark:1\n\na x.ark:9").contains(":3: \"a\" appears twice"));
+    assert!(script_error("a x.ark:1\r\n\ra x.ark:9").contains(":3: \"a\" appears twice"));
     assert!(script_error("a gunzip -c x.gz |").contains("is a command"));
 }
 
