@@ -1,6 +1,9 @@
 //! The options of every command that reads transcripts.
 
-use yodomi_formats::{Encoding, Format, ReadOptions};
+use std::path::Path;
+
+use yodomi_corpus::DataDir;
+use yodomi_formats::{Document, Encoding, Format, Parts, ReadOptions};
 use yodomi_transcript::Lang;
 
 /// How transcripts are read.
@@ -40,6 +43,25 @@ impl ReadArguments {
             speakers: self.speaker.clone(),
         }
     }
+}
+
+/// The parts of a transcript, or a data directory with its annotations.
+/// With a recording, the transcript must be placed in it as a `whole`.
+pub(crate) fn documents(
+    input: &Path,
+    options: &ReadOptions,
+    whole: bool,
+) -> anyhow::Result<Box<dyn Iterator<Item = Result<Document, yodomi_formats::Error>>>> {
+    Ok(if input.is_dir() {
+        let utterances = DataDir::read(input)?.utterances;
+        Box::new(
+            [Ok(Document::from_utterances(input.display().to_string(), utterances))].into_iter(),
+        )
+    } else if whole {
+        Box::new([Document::read(input, options)].into_iter())
+    } else {
+        Box::new(Parts::open(input, options)?)
+    })
 }
 
 /// Reads the value of `--encoding`.

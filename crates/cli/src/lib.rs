@@ -1,5 +1,7 @@
 //! The commands of the `yodomi` program: argument parsing and printing around the other crates.
 
+mod batch;
+mod clean;
 mod data;
 mod features;
 pub mod input;
@@ -8,6 +10,7 @@ mod models;
 mod output;
 mod prepare;
 mod score;
+mod stats;
 mod tag;
 mod train;
 
@@ -32,6 +35,8 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Tag(tag::Arguments),
+    Clean(clean::Arguments),
+    Stats(stats::Arguments),
     Train(train::Arguments),
     Models(models::Arguments),
     /// Turn a corpus, as distributed, into data directories
@@ -78,6 +83,8 @@ fn dispatch(arguments: Arguments) -> anyhow::Result<()> {
     rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(|| {
         match arguments.command {
             Command::Tag(arguments) => tag::run(arguments),
+            Command::Clean(arguments) => clean::run(&arguments),
+            Command::Stats(arguments) => stats::run(&arguments),
             Command::Train(arguments) => train::run(arguments),
             Command::Models(arguments) => models::run(arguments),
             Command::Prepare(arguments) => prepare::run(arguments),

@@ -1,9 +1,11 @@
 //! Where results go.
 
+use std::collections::HashSet;
+use std::fs::File;
 use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use atomic_write_file::AtomicWriteFile;
 
 /// Lets `write` fill the file at `path`, or standard output for `None` and `-`.
@@ -18,10 +20,32 @@ pub fn write_to(
         return Ok(out.flush()?);
     };
     let cannot_write = || format!("cannot write {}", path.display());
-    let mut file = AtomicWriteFile::open(path).with_context(cannot_write)?;
+    // A rename would replace a device, a pipe or a link, instead of writing to it.
+    if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        return write(&mut File::options().write(true).open(path).with_context(cannot_write)?);
+    }
+    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let mut file = AtomicWriteFile::open(target).with_context(cannot_write)?;
     let mut out = BufWriter::new(&mut file);
     write(&mut out)?;
     out.flush().with_context(cannot_write)?;
     drop(out);
     file.commit().with_context(cannot_write)
+}
+
+/// Fails if an output is one of the inputs, under any name.
+pub fn protect_inputs<'a>(
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+    outputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> anyhow::Result<()> {
+    let real = |path: &PathBuf| path.canonicalize().ok().filter(|path| path.is_file());
+    let inputs: HashSet<_> = inputs.into_iter().filter_map(real).collect();
+    for output in outputs {
+        ensure!(
+            real(output).is_none_or(|output| !inputs.contains(&output)),
+            "{} is an input; only clean --in-place overwrites one",
+            output.display()
+        );
+    }
+    Ok(())
 }

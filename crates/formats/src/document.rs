@@ -184,6 +184,19 @@ impl Document {
         Ok(())
     }
 
+    /// Has a file that came gzipped written back without compression.
+    ///
+    /// # Errors
+    /// When its text cannot be encoded again.
+    pub fn decompress(&mut self) -> Result<(), Error> {
+        if let Some(file) = self.file.as_mut().filter(|file| file.storage.is_compressed) {
+            file.storage.is_compressed = false;
+            let bytes = file.storage.encode(&file.text);
+            file.storage.bytes = bytes.map_err(|fault| fault.in_file(&self.name, "", 0))?;
+        }
+        Ok(())
+    }
+
     /// Gives up the file and keeps the utterances.
     pub fn into_utterances(self) -> Vec<Utterance> {
         self.utterances

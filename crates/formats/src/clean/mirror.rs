@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, InternedInput};
-use yodomi_clean::{Fate, Plan};
-use yodomi_transcript::{Lang, normal_form, tokenise};
+use yodomi_clean::{CleanOptions, Fate, Plan};
+use yodomi_transcript::{Disfluency, Kind, Lang, Utterance, normal_form, tokenise};
 
 use crate::layout::{Likeness, Mirror};
 
@@ -52,9 +52,10 @@ pub(super) fn plan(mirror: &Mirror, originals: &[(&str, &Plan)]) -> Plan {
     let original = Side::new(&text, fates);
     let mut copy = Side::new(&mirror.excerpt.text, vec![Fate::Keep; mirror.excerpt.text.len()]);
     let pairs = align(&original, &copy);
-    let longer = original.tokens.len().max(copy.tokens.len());
-    if mirror.likeness == Likeness::Unknown && pairs.len() * 4 < longer * 3 {
-        return Plan::default();
+    if mirror.likeness == Likeness::Unknown {
+        let is_copy = pairs.len() * 4 >= original.tokens.len().max(copy.tokens.len()) * 3;
+        let gone = pairs.iter().filter(|&&(from, _)| is_copy && original.goes(from));
+        return mend_apart(copy.text, gone.map(|&(_, to)| copy.tokens[to].clone()));
     }
     transfer(&original, 0, &mut copy, 0);
     for (from, to) in pairs {
@@ -67,6 +68,13 @@ pub(super) fn plan(mirror: &Mirror, originals: &[(&str, &Plan)]) -> Plan {
     }
     close_gaps(&mut copy);
     copy.fates.into()
+}
+
+/// Another tier has punctuation and capitals of its own, so it needs its own seams.
+fn mend_apart(text: &str, gone: impl Iterator<Item = Range<usize>>) -> Plan {
+    let mut tier = Utterance::new("", text, Lang::detect(text));
+    tier.disfluencies = gone.map(|bytes| Disfluency::new(Kind::Filler, bytes)).collect();
+    yodomi_clean::plan(&[&tier], false, &CleanOptions::default()).pop().unwrap_or_default()
 }
 
 /// The pairs of tokens that are the same word on both sides.

@@ -69,7 +69,8 @@ impl Cleaning<'_> {
         let cleaned = places
             .into_iter()
             .map(|place| self.plans[place].apply_to_utterance(self.utterances[place]));
-        Document::from_utterances(self.document.name(), cleaned.collect())
+        let Document { ref name, is_later_part, .. } = *self.document;
+        Document { is_later_part, ..Document::from_utterances(name, cleaned.collect()) }
     }
 
     fn splices(&self, file: &File) -> Result<Splices, Fault> {

@@ -95,6 +95,11 @@ impl<W: Write> Writer<W> {
         Self { out, output, held: Vec::new(), audio: None }
     }
 
+    /// The output itself.
+    pub fn get_mut(&mut self) -> &mut W {
+        &mut self.out
+    }
+
     /// Gives a page its recording: the bytes of a file that browsers play, such as WAV, MP3 or FLAC.
     pub fn set_audio(&mut self, file: Vec<u8>) {
         self.audio = Some(file);

@@ -1,0 +1,45 @@
+//! Working through many inputs at once.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::ensure;
+use rayon::prelude::*;
+
+/// How many of a command's inputs failed. Each has been reported.
+#[must_use]
+pub struct Failures {
+    failed: usize,
+    inputs: usize,
+}
+
+impl Failures {
+    /// The command's result, once the other inputs' output is complete.
+    pub fn into_result(self) -> anyhow::Result<()> {
+        ensure!(self.failed == 0, "{} of {} inputs failed", self.failed, self.inputs);
+        Ok(())
+    }
+}
+
+/// Runs `job` on the inputs in parallel, and hands its results to `collect` in their order.
+/// An input that fails is named and skipped, unless it is the only one.
+pub fn for_each_input<T: Send>(
+    inputs: &[PathBuf],
+    job: impl Fn(&Path) -> anyhow::Result<T> + Sync,
+    mut collect: impl FnMut(T) -> anyhow::Result<()>,
+) -> anyhow::Result<Failures> {
+    let mut failed = 0;
+    // Results wait in memory for their turn, so only a few inputs are open at a time.
+    for group in inputs.chunks(8 * rayon::current_num_threads()) {
+        for result in group.par_iter().map(|input| job(input)).collect::<Vec<_>>() {
+            match result {
+                Ok(result) => collect(result)?,
+                Err(error) if inputs.len() == 1 => return Err(error),
+                Err(error) => {
+                    log::error!("{error:#}");
+                    failed += 1;
+                }
+            }
+        }
+    }
+    Ok(Failures { failed, inputs: inputs.len() })
+}

@@ -1,0 +1,222 @@
+//! `yodomi clean`.
+
+use std::collections::HashMap;
+use std::io::{IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail, ensure};
+use clap::ColorChoice;
+use yodomi_clean::CleanOptions;
+use yodomi_formats::{Format, Output, Writer};
+use yodomi_transcript::Kind;
+
+use crate::batch::for_each_input;
+use crate::input::{ReadArguments, documents};
+use crate::labeller::{LabelArguments, Labeller};
+use crate::output::{protect_inputs, write_to};
+
+/// Write transcripts back without their disfluencies
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Transcripts; - is standard input
+    #[arg(value_name = "INPUT", required = true)]
+    inputs: Vec<PathBuf>,
+
+    /// Write to this file, or into this directory, instead of to standard output
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<PathBuf>,
+
+    /// Overwrite each input
+    #[arg(long, conflicts_with_all = ["output", "to", "diff"])]
+    in_place: bool,
+
+    /// Write text, jsonl or another of tag's formats [default: that of the input]
+    #[arg(long, value_name = "FORMAT", value_parser = target)]
+    to: Option<Target>,
+
+    /// Show the changes instead of the result
+    #[arg(long, conflicts_with = "to")]
+    diff: bool,
+
+    /// Whether the diff is coloured
+    #[arg(long, alias = "colour", value_name = "WHEN", default_value_t)]
+    color: ColorChoice,
+
+    /// The kinds to remove; marker and backchannel are the others
+    #[arg(long, value_name = "KINDS", value_delimiter = ',', default_values_t = CleanOptions::DEFAULT_KINDS)]
+    remove: Vec<Kind>,
+
+    /// The least probability at which a finding is removed
+    #[arg(long, value_name = "P", default_value_t = CleanOptions::DEFAULT_THRESHOLD, value_parser = probability)]
+    threshold: f32,
+
+    /// Never remove this word or phrase; can be repeated
+    #[arg(long, value_name = "WORD", value_delimiter = ',')]
+    keep: Vec<String>,
+
+    /// Always remove this word or phrase, in any language; can be repeated
+    #[arg(long, value_name = "WORD", value_delimiter = ',')]
+    filler: Vec<String>,
+
+    /// Run no model: remove only what the input marks, and the --filler words
+    #[arg(long, conflicts_with = "audio")]
+    marked: bool,
+
+    #[command(flatten)]
+    read: ReadArguments,
+
+    #[command(flatten)]
+    label: LabelArguments,
+}
+
+/// What `--to` names: an input's own format, one that can be converted to, or both.
+#[derive(Clone, Copy)]
+struct Target {
+    format: Option<Format>,
+    output: Option<Output>,
+}
+
+fn target(name: &str) -> Result<Target, String> {
+    match (name.parse().ok(), name.parse()) {
+        (Some(Format::Text), _) => {
+            Ok(Target { format: Some(Format::Text), output: Some(Output::Text) })
+        }
+        (None, Err(unknown)) => Err(unknown),
+        (format, output) => Ok(Target { format, output: output.ok() }),
+    }
+}
+
+fn probability(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|p| (0.0..=1.0).contains(p)).ok_or("a probability is from 0 to 1")
+}
+
+pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
+    let inputs = &arguments.inputs;
+    ensure!(
+        arguments.label.audio.is_none() || inputs.len() == 1,
+        "--audio goes with one transcript"
+    );
+    let cleaner = Cleaner {
+        arguments,
+        labeller: (!arguments.marked).then(|| arguments.label.labeller()).transpose()?,
+        options: CleanOptions {
+            remove: arguments.remove.clone(),
+            threshold: arguments.threshold,
+            keep: arguments.keep.clone(),
+            fillers: arguments.filler.clone(),
+        },
+    };
+    let destinations = destinations(arguments)?;
+    let job = |input: &Path| {
+        let (destination, mut waiting) =
+            (destinations.get(input).map(PathBuf::as_path), Vec::new());
+        if destination.is_some() || inputs.len() == 1 {
+            write_to(destination, |out| cleaner.clean(input, destination, out))?;
+        } else {
+            cleaner.clean(input, None, &mut waiting)?;
+        }
+        Ok(waiting)
+    };
+    let print = |bytes: Vec<u8>| write_to(None, |out| Ok(out.write_all(&bytes)?));
+    for_each_input(inputs, job, print)?.into_result()
+}
+
+/// The file that each input is written to; none for standard output.
+fn destinations(arguments: &Arguments) -> anyhow::Result<HashMap<&Path, PathBuf>> {
+    let inputs = &arguments.inputs;
+    let output = arguments.output.as_ref().filter(|path| *path != Path::new("-"));
+    let is_directory = |path: &&PathBuf| {
+        inputs.len() > 1
+            || path.is_dir()
+            || path.to_string_lossy().ends_with(std::path::is_separator)
+    };
+    let directory = output.filter(is_directory);
+    let (mut destinations, mut names) = (HashMap::new(), HashMap::new());
+    for input in inputs {
+        let name = input.file_name().filter(|&name| name != "-");
+        let name =
+            || name.with_context(|| format!("{} has no file name to write to", input.display()));
+        let destination = match (directory, output) {
+            (Some(directory), _) => {
+                // Some file systems take A.txt and a.txt for one name.
+                if let Some(other) = names.insert(name()?.to_string_lossy().to_lowercase(), input) {
+                    let [other, input, directory] =
+                        [other, input, directory].map(|path| path.display());
+                    bail!("{other} and {input} would have one name in {directory}");
+                }
+                directory.join(name()?)
+            }
+            (None, Some(file)) => file.clone(),
+            (None, None) if arguments.in_place => name().map(|_| input.clone())?,
+            (None, None) => continue,
+        };
+        destinations.insert(input.as_path(), destination);
+    }
+    if !arguments.in_place {
+        protect_inputs(inputs.iter().chain(&arguments.label.audio), destinations.values())?;
+    }
+    if let Some(directory) = directory {
+        std::fs::create_dir_all(directory)
+            .with_context(|| format!("cannot make the directory {}", directory.display()))?;
+    }
+    Ok(destinations)
+}
+
+struct Cleaner<'a> {
+    arguments: &'a Arguments,
+    labeller: Option<Labeller<'a>>,
+    options: CleanOptions,
+}
+
+impl Cleaner<'_> {
+    fn clean(
+        &self,
+        input: &Path,
+        destination: Option<&Path>,
+        out: &mut dyn Write,
+    ) -> anyhow::Result<()> {
+        let arguments = self.arguments;
+        let output = arguments.to.and_then(|to| to.output);
+        let mut writer = Writer::new(out, output.unwrap_or(Output::Text));
+        for document in
+            documents(input, &arguments.read.options(), arguments.label.audio.is_some())?
+        {
+            let mut document = document?;
+            if let Some(labeller) = &self.labeller {
+                document.label_keeping_marks(|document| labeller.label(document))?;
+            }
+            if destination.is_some_and(|path| {
+                !arguments.in_place && path.extension().is_none_or(|e| e != "gz")
+            }) {
+                document.decompress()?;
+            }
+            let (name, cleaning) = (document.name(), document.clean(&self.options));
+            if let [first, ..] = cleaning.refused() {
+                let count = cleaning.refused().len();
+                log::warn!(
+                    "{name}: disfluencies stay in {count} of the utterances, first in {first}, \
+                     because a dependent tier such as %mor counts their words"
+                );
+            }
+            match arguments.to.filter(|to| to.format.is_none() || to.format != document.format()) {
+                _ if arguments.diff => {
+                    cleaning.write_diff(writer.get_mut(), self.is_coloured(destination))?
+                }
+                None => writer.get_mut().write_all(&cleaning.to_bytes()?)?,
+                Some(_) if output.is_some() => writer.write(cleaning.to_document())?,
+                Some(_) => {
+                    bail!("{name}: clean writes that format only from a file of the same format")
+                }
+            }
+        }
+        Ok(writer.finish()?)
+    }
+
+    fn is_coloured(&self, destination: Option<&Path>) -> bool {
+        let on_terminal = destination.is_none() && std::io::stdout().is_terminal();
+        match self.arguments.color {
+            ColorChoice::Auto => on_terminal && std::env::var_os("NO_COLOR").is_none(),
+            choice => choice == ColorChoice::Always,
+        }
+    }
+}
