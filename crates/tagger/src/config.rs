@@ -19,6 +19,8 @@ pub struct Config {
     pub decoder: Decoder,
     /// What it knows about each token.
     pub inputs: Vec<TokenInput>,
+    /// Whether a fragment's final hyphen is hidden from it, as in a transcript that has none.
+    pub hide_hyphens: bool,
     /// The layers of the label network.
     pub layers: usize,
     /// The units in each direction of each layer.
@@ -48,6 +50,7 @@ impl Default for Config {
             repair_states: 8,
             decoder: Decoder::Crf,
             inputs: vec![TokenInput::Spelling, TokenInput::Matches, TokenInput::Similarity],
+            hide_hyphens: false,
             layers: 2,
             units: 128,
             bidirectional: true,
@@ -215,6 +218,11 @@ impl Config {
             return Err("kinds is empty".into());
         }
         Ok(())
+    }
+
+    /// What the network sees of a word.
+    pub(crate) fn visible<'a>(&self, form: &'a str) -> &'a str {
+        if self.hide_hyphens { form.trim_end_matches('-') } else { form }
     }
 
     pub(crate) fn uses(&self, input: TokenInput) -> bool {

@@ -90,14 +90,15 @@ impl TokenInputs {
         for Sentence { words, .. } in sentences {
             let stems: Vec<Stem<'_>> = words.iter().map(Stem::new).collect();
             for (index, word) in words.iter().enumerate() {
-                let number = vocabulary.number(&word.form);
+                let form = config.visible(&word.form);
+ let number = vocabulary.number(form);
                 let forgotten = forget.as_mut().is_some_and(|(rate, random)| {
                     let rarity = number as f32 / vocabulary.size() as f32;
                     random.random::<f32>() < *rate * (0.2 + 8.0 * rarity)
                 });
                 inputs.words.push(if forgotten { 0 } else { number });
                 if config.uses(TokenInput::Spelling) {
-                    add_spelling(&word.form, &mut inputs.spelling);
+                    add_spelling(form, &mut inputs.spelling);
                 }
                 if config.uses(TokenInput::Surface) {
                     add_surface(words, index, &mut inputs.cues);

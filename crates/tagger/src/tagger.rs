@@ -65,7 +65,7 @@ impl Tagger {
             if let Some(tag) = word.pos.filter(|_| config.pos_weight > 0.0) {
                 *pos.entry(tag.to_owned()).or_default() += 1;
             }
-            *words.entry(word.form.into_owned()).or_default() += 1;
+            *words.entry(config.visible(&word.form).to_owned()).or_default() += 1;
         }
         for (word, count) in &words {
             speech::letters_of(word)

@@ -1,0 +1,103 @@
+# shellcheck shell=bash
+# What every run.sh shares. Set the recipe's variables to their defaults, then source this file:
+# `--some-name VALUE` on the command line then replaces the variable some_name.
+
+set -euo pipefail
+
+stage=0       # the first stage to run
+stop_stage=99 # the last
+data=data
+exp=exp
+common=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+
+die() {
+  echo "$0: $*" >&2
+  exit 1
+}
+
+while (($#)); do
+  name=${1#--}
+  name=${name//-/_}
+  if [[ $1 != --* || $# -lt 2 || ! $name =~ ^[a-z_]+$ || -z ${!name+set} ]]; then
+    # The recipe's opening comment is its usage.
+    sed -n '2,/^$/s/^# \{0,1\}//p' "$0" >&2
+    exit 2
+  fi
+  printf -v "$name" %s "$2"
+  shift 2
+done
+
+command -v yodomi >/dev/null || die "yodomi is not on the PATH; install it with: cargo install --path ."
+mkdir -p "$data" "$exp"
+
+# run_stage NUMBER TITLE: succeeds if that stage is to run.
+run_stage() {
+  ((stage <= $1 && $1 <= stop_stage)) && echo "== Stage $1: $2" >&2
+}
+
+# need_directory OPTION: stops unless that option names a directory.
+need_directory() {
+  local variable=${1//-/_}
+  [[ -d ${!variable} ]] || die "--$1 must name a directory; the top of this script says which"
+}
+
+# make_features DIR RATE: for its train, dev and test sets.
+make_features() {
+  for part in train dev test; do
+    yodomi features "$1/$part" --kind full --sample-rate "$2" --compress
+  done
+}
+
+# speak SOURCE TARGET [OPTION...]: gives the sets in SOURCE synthetic speech.
+speak() {
+  PYTHONPATH=$common "${PYTHON:-python3}" -m synthetic "$@"
+}
+
+# The rows of Tables IV and V of Tanaka et al. (2019), each with its change to a configuration.
+# The row "location" is the last of both tables.
+table_rows=(
+  "lexical"
+  "acoustic tagger.speech.columns=acoustic"
+  "prosodic tagger.speech.columns=prosodic"
+  "uniform tagger.speech.attention=uniform"
+  "content tagger.speech.attention=content"
+  "location tagger.speech.attention=location"
+)
+
+# train_tables CONFIG DIR OUTPUT: trains every row on the same text. CONFIG ends with its
+# [tagger.speech] table, which the lexical row leaves out.
+train_tables() {
+  mkdir -p "$3"
+  sed '/^\[tagger.speech\]/,$d' "$1" >"$3/lexical.toml"
+  for row in "${table_rows[@]}"; do
+    read -r name change <<<"$row"
+    local system=("$3/lexical.toml")
+    [[ -z $change ]] || system=("$1" --set "$change")
+    yodomi train "${system[@]}" --train "$2/train" --dev "$2/dev" -o "$3/$name"
+  done
+}
+
+# score_tables SET MODELS [SCORE OPTION...]: prints both tables for one data directory, and a control.
+score_tables() {
+  local set=$1 models=$2 out
+  shift 2
+  out=$models/$(basename "$set")
+  mkdir -p "$out"
+  for row in "${table_rows[@]}"; do
+    yodomi tag "$set" --model "$models/${row%% *}" --no-guards --retime -o "$out/${row%% *}.jsonl"
+  done
+  yodomi tag "$set" --model "$models/location" --no-guards --retime --precision f32 -o "$out/location-f32.jsonl"
+
+  # The control gives each utterance the audio of the one before it.
+  yodomi data combine "$set" -o "$out/shifted"
+  awk '{ id[NR] = $1; at[NR] = $2 } END { for (n = 1; n <= NR; n++) print id[n], at[n > 1 ? n - 1 : NR] }' \
+    "$set/feats.scp" >"$out/shifted/feats.scp"
+  yodomi tag "$out/shifted" --model "$models/location" --no-guards --retime -o "$out/other-audio.jsonl"
+
+  echo "# Table IV: inputs, each compared with the lexical model"
+  yodomi score "$set" "$out"/{lexical,acoustic,prosodic,location}.jsonl "$@"
+  echo "# Table V: attention, each compared with uniform weights"
+  yodomi score "$set" "$out"/{uniform,content,location}.jsonl "$@"
+  echo "# Controls: another utterance's audio, and f32 in place of int8"
+  yodomi score "$set" "$out"/{location,other-audio,location-f32}.jsonl "$@"
+}
