@@ -7,17 +7,14 @@
 mod decide;
 mod error;
 mod first_pass;
-mod hash;
 pub mod lstm;
 pub mod noisy;
 mod oracle;
 pub mod rerank;
-pub mod tables;
 pub mod text;
 pub mod windows;
 
 pub use decide::{ChosenEdit, Decider, Judged, logit};
 pub use error::Error;
 pub use first_pass::{Candidates, ChannelConfig, ChannelModel, Search, bucket, category};
-pub use hash::key;
 pub use oracle::Oracle;

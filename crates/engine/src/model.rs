@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::sync::OnceLock;
 
+use yodomi_channel::ChannelModel;
 use yodomi_channel::lstm::LanguageModel;
-use yodomi_channel::{ChannelModel, tables};
 use yodomi_fusion::Fusion;
-use yodomi_model::{Detector, ModelFile};
+use yodomi_model::{Detector, ModelFile, tables};
 use yodomi_ops::Precision;
 use yodomi_tagger::Tagger;
 use yodomi_transcript::Lang;

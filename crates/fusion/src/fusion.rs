@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use yodomi_channel::rerank::Reranker;
 use yodomi_channel::text::Sentence;
-use yodomi_channel::{ChannelModel, Decider, Error, Judged, Oracle, tables, windows};
-use yodomi_model::{Detector, Hearing, Input, Labelling, ModelFile};
+use yodomi_channel::{ChannelModel, Decider, Error, Judged, Oracle, windows};
+use yodomi_model::{Detector, Hearing, Input, Labelling, ModelFile, tables};
 use yodomi_ops::Precision;
 use yodomi_tagger::Tagger;
 use yodomi_transcript::{Kind, Lang};

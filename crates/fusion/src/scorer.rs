@@ -1,8 +1,9 @@
 //! The language models that the second pass can use.
 
+use yodomi_channel::Error;
 use yodomi_channel::lstm::LanguageModel;
-use yodomi_channel::{Error, tables};
 use yodomi_model::ModelFile;
+use yodomi_model::tables;
 use yodomi_ngram::{NgramModel, Vocabulary};
 use yodomi_ops::Precision;
 

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use yodomi_channel::noisy::{Analysis, Symbol};
 use yodomi_channel::rerank::{CandidateList, softmax};
-use yodomi_channel::{Candidates, bucket, category, key, logit};
+use yodomi_channel::{Candidates, bucket, category, logit};
+use yodomi_model::hash::key;
 
 use crate::Fusion;
 use crate::opinion::Opinion;

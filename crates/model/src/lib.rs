@@ -3,6 +3,8 @@
 mod calibration;
 mod detector;
 mod file;
+pub mod hash;
+pub mod tables;
 
 pub use calibration::Calibration;
 pub use detector::{Detector, Hearing, Input, Labelling};

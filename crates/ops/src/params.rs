@@ -19,6 +19,14 @@ struct Param {
     packed_transpose: OnceLock<Packed>,
 }
 
+impl Param {
+    fn value_mut(&mut self) -> &mut Matrix {
+        self.packed.take();
+        self.packed_transpose.take();
+        &mut self.value
+    }
+}
+
 /// Named weight matrices. Any number of threads can run a network on them at once.
 #[derive(Default)]
 pub struct Params {
@@ -43,6 +51,11 @@ impl Params {
         &self.params[id.0].value
     }
 
+    /// One matrix, to change. Its packed copies are dropped.
+    pub fn value_mut(&mut self, id: ParamId) -> &mut Matrix {
+        self.params[id.0].value_mut()
+    }
+
     /// Every name and matrix, in the order of their creation.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Matrix)> {
         self.params.iter().map(|param| (param.name.as_str(), &param.value))
@@ -50,11 +63,7 @@ impl Params {
 
     /// Every matrix in the same order, to change. Its packed copies are dropped.
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Matrix> {
-        self.params.iter_mut().map(|param| {
-            param.packed.take();
-            param.packed_transpose.take();
-            &mut param.value
-        })
+        self.params.iter_mut().map(Param::value_mut)
     }
 
     /// Copies from each matrix of `other` the rows and columns that its namesake here also has.

@@ -92,6 +92,8 @@ pub enum TokenInput {
     Matches,
     /// Learned similarities to nearby tokens, before every layer.
     Similarity,
+    /// Its part of speech and the other core features of Zayats et al.
+    Core,
 }
 
 /// The speech encoder and the attention.

@@ -69,6 +69,8 @@ pub(crate) struct TokenInputs {
     pub words: Bags,
     pub spelling: Bags,
     pub cues: Bags,
+    /// Filled by the tagger's core features, if it has any.
+    pub core: Bags,
 }
 
 impl TokenInputs {
@@ -86,12 +88,13 @@ impl TokenInputs {
             words: Bags::default(),
             spelling: Bags::default(),
             cues: Bags::default(),
+            core: Bags::default(),
         };
         for Sentence { words, .. } in sentences {
             let stems: Vec<Stem<'_>> = words.iter().map(Stem::new).collect();
             for (index, word) in words.iter().enumerate() {
                 let form = config.visible(&word.form);
- let number = vocabulary.number(form);
+                let number = vocabulary.number(form);
                 let forgotten = forget.as_mut().is_some_and(|(rate, random)| {
                     let rarity = number as f32 / vocabulary.size() as f32;
                     random.random::<f32>() < *rate * (0.2 + 8.0 * rarity)

@@ -6,7 +6,6 @@ use rand::{Rng, SeedableRng};
 use yodomi_ops::{Gradients, Graph, Matrix, Memory, Random, Var, ctc};
 use yodomi_transcript::Interval;
 
-use crate::inputs::TokenInputs;
 use crate::speech::Spelling;
 use crate::{Guide, Sentence, Tagger};
 
@@ -53,12 +52,7 @@ impl Tagger {
         let random = &mut Random::seed_from_u64(seed);
         let mut graph = Graph::training(&self.params, random.random());
         let sentences: Vec<&Sentence<'_>> = batch.iter().map(|example| &example.sentence).collect();
-        let tokens = TokenInputs::new(
-            self.config(),
-            &self.settings.words,
-            &sentences,
-            Some((forget, random)),
-        );
+        let tokens = self.token_inputs(&sentences, Some((forget, random)));
         let sequences = tokens.sequences.clone();
         let memory = self.listen(
             &mut graph,

@@ -11,6 +11,7 @@
 mod analysis;
 mod augment;
 mod config;
+mod core_features;
 mod inputs;
 mod labels;
 mod learning;
@@ -23,6 +24,7 @@ mod vocabulary;
 pub use analysis::Analysis;
 pub use augment::Augmentation;
 pub use config::{AttentionKind, Columns, Config, Decoder, Guide, SpeechConfig, TokenInput};
+pub use core_features::CoreFeatures;
 pub use learning::Example;
 pub use sentence::Sentence;
 pub use tagger::Tagger;

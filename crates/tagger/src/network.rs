@@ -6,6 +6,7 @@ use yodomi_ops::{
     Sequences, ShapeError, Var,
 };
 
+use crate::core_features::CORE_ROWS;
 use crate::inputs::{CUE_ROWS, MATCH_REACH, SPELLING_ROWS, TokenInputs};
 use crate::labels::Scheme;
 use crate::tagger::Settings;
@@ -13,6 +14,7 @@ use crate::{Decoder, SpeechConfig, TokenInput};
 
 const SPELLING_SIZE: usize = 32;
 const CUE_SIZE: usize = 48;
+const CORE_SIZE: usize = 64;
 const SIMILARITY_HEADS: usize = 2;
 const SIMILARITY_SIZE: usize = 32;
 const EMBEDDING_INIT: Init<'_> = Init::Uniform(0.3);
@@ -20,9 +22,10 @@ const EMBEDDING_INIT: Init<'_> = Init::Uniform(0.3);
 /// The weights' places in the tagger's [`Params`].
 pub(crate) struct Network {
     dropout: f32,
-    words: ParamId,
+    pub words: ParamId,
     spelling: Option<ParamId>,
     cues: Option<ParamId>,
+    core: Option<ParamId>,
     layers: Vec<Layer>,
     pub heads: Vec<Head>,
     pub pos: Option<Linear>,
@@ -129,6 +132,7 @@ impl Network {
             .into_iter()
             .any(|input| config.uses(input));
         let cues = table(has_cues, "cues", CUE_ROWS, CUE_SIZE)?;
+        let core = table(config.uses(TokenInput::Core), "core", CORE_ROWS, CORE_SIZE)?;
 
         let mut attention = config
             .speech
@@ -180,7 +184,17 @@ impl Network {
             .as_ref()
             .map(|speech| Encoder::new(builder, speech, settings.letters.size()))
             .transpose()?;
-        Ok(Self { dropout: config.dropout, words, spelling, cues, layers, heads, pos, encoder })
+        Ok(Self {
+            dropout: config.dropout,
+            words,
+            spelling,
+            cues,
+            core,
+            layers,
+            heads,
+            pos,
+            encoder,
+        })
     }
 
     /// The top layer's states, `[words, size]`, and each direction's attention, `[words, steps]`.
@@ -190,8 +204,13 @@ impl Network {
         inputs: TokenInputs,
         memory: Option<&Memory>,
     ) -> (Var, Vec<Var>) {
-        let TokenInputs { sequences, words, spelling, cues } = inputs;
-        let tables = [(Some(self.words), words), (self.spelling, spelling), (self.cues, cues)];
+        let TokenInputs { sequences, words, spelling, cues, core } = inputs;
+        let tables = [
+            (Some(self.words), words),
+            (self.spelling, spelling),
+            (self.cues, cues),
+            (self.core, core),
+        ];
         let embedded = tables
             .into_iter()
             .filter_map(|(table, bags)| Some(graph.embed(table?, bags)))

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use yodomi_model::{Calibration, Detector, Error, Hearing, Input, Labelling, ModelFile};
-use yodomi_ops::{Builder, Graph, Matrix, Memory, Params, Precision, Var, ctc};
+use yodomi_ops::{Builder, Graph, Matrix, Memory, Params, Precision, Random, Var, ctc};
 use yodomi_transcript::{Kind, Lang, Utterance};
 
 use crate::analysis::{Analysis, Scores};
@@ -15,7 +15,7 @@ use crate::inputs::TokenInputs;
 use crate::network::Network;
 use crate::speech::{self, Spelling};
 use crate::vocabulary::Vocabulary;
-use crate::{Config, Sentence};
+use crate::{Config, CoreFeatures, Sentence, TokenInput};
 
 /// The most letters that the encoder learns to spell; the rest share one unit.
 const LETTER_LIMIT: usize = 250;
@@ -39,6 +39,7 @@ pub struct Tagger {
     pub(crate) settings: Settings,
     pub(crate) network: Network,
     pub(crate) params: Params,
+    core: Option<CoreFeatures>,
 }
 
 impl Tagger {
@@ -93,7 +94,7 @@ impl Tagger {
 
     fn build(settings: Settings, mut builder: Builder) -> Result<Self, Error> {
         let network = Network::new(&mut builder, &settings)?;
-        Ok(Self { settings, network, params: builder.finish() })
+        Ok(Self { settings, network, params: builder.finish(), core: None })
     }
 
     /// Reads the tagger stored as `part`.
@@ -105,6 +106,9 @@ impl Tagger {
         settings.config.validate().map_err(Error::Damaged)?;
         let mut tagger = Self::build(settings, Builder::stored(file.matrices(part)?))?;
         tagger.params.set_precision(precision);
+        if tagger.config().uses(TokenInput::Core) {
+            tagger.core = Some(CoreFeatures::load(file, part, precision)?);
+        }
         Ok(tagger)
     }
 
@@ -114,6 +118,7 @@ impl Tagger {
     /// When its settings have no JSON form.
     pub fn store(&self, file: &mut ModelFile<'_>, part: &str) -> Result<(), Error> {
         file.put_matrices(part, self.params.iter(), self.config().storage);
+        self.core.iter().try_for_each(|core| core.store(file, part))?;
         file.put_settings(part, &self.settings)
     }
 
@@ -135,6 +140,39 @@ impl Tagger {
     /// Replaces the maps from each kind's mean marginal to its reported probability.
     pub fn set_calibration(&mut self, calibration: BTreeMap<Kind, Calibration>) {
         self.settings.calibration = calibration;
+    }
+
+    /// Supplies what the input `core` needs; a tagger with that input cannot run without it.
+    pub fn set_core_features(&mut self, core: CoreFeatures) {
+        self.core = Some(core);
+    }
+
+    /// Starts each word's embedding from `known`, where that has one of the same size,
+    /// and returns how many did.
+    pub fn set_embeddings<'e>(&mut self, known: impl Fn(&str) -> Option<&'e [f32]>) -> usize {
+        let table = self.params.value_mut(self.network.words);
+        let size = table.cols();
+        let rows = (0..table.rows())
+            .filter_map(|row| Some((row, known(self.settings.words.entry(row)?)?)));
+        let mut count = 0;
+        for (row, embedding) in rows.filter(|(_, embedding)| embedding.len() == size) {
+            table.row_mut(row).copy_from_slice(embedding);
+            count += 1;
+        }
+        count
+    }
+
+    /// See [`TokenInputs::new`] for `forget`.
+    pub(crate) fn token_inputs(
+        &self,
+        sentences: &[&Sentence<'_>],
+        forget: Option<(f32, &mut Random)>,
+    ) -> TokenInputs {
+        let mut inputs = TokenInputs::new(self.config(), &self.settings.words, sentences, forget);
+        if let Some(core) = &self.core {
+            inputs.core = core.bags(sentences);
+        }
+        inputs
     }
 
     /// Runs the encoder, unless there is none or no sentence has audio.
@@ -162,12 +200,7 @@ impl Tagger {
     pub fn analyse<'a>(&'a self, inputs: &[Input<'a>]) -> Vec<Analysis<'a>> {
         let sentences: Vec<Sentence<'a>> =
             inputs.iter().map(|input| Sentence::new(input.utterance)).collect();
-        let tokens = TokenInputs::new(
-            self.config(),
-            &self.settings.words,
-            &sentences.iter().collect::<Vec<_>>(),
-            None,
-        );
+        let tokens = self.token_inputs(&sentences.iter().collect::<Vec<_>>(), None);
         let sequences = tokens.sequences.clone();
         let graph = &mut Graph::inference(&self.params);
         let memory =
@@ -204,16 +237,25 @@ impl Tagger {
 
     /// The most likely part of speech of each token, if it was trained with a `pos-weight`.
     pub fn parts_of_speech(&self, sentences: &[&Sentence<'_>]) -> Option<Vec<Vec<&str>>> {
+        let name = |&number: &usize| self.settings.pos.entry(number).unwrap_or_default();
+        Some(
+            self.pos_numbers(sentences)?
+                .iter()
+                .map(|tags| tags.iter().map(name).collect())
+                .collect(),
+        )
+    }
+
+    pub(crate) fn pos_numbers(&self, sentences: &[&Sentence<'_>]) -> Option<Vec<Vec<usize>>> {
         let output = self.network.pos?;
-        let tokens = TokenInputs::new(self.config(), &self.settings.words, sentences, None);
+        let tokens = self.token_inputs(sentences, None);
         let sequences = tokens.sequences.clone();
         let graph = &mut Graph::inference(&self.params);
         let (states, _) = self.network.read(graph, tokens, None);
         let scores = graph.linear(&states, output);
         let best = |row: usize| {
             let scores = scores.row(row);
-            let number = (1..scores.len()).max_by(|&a, &b| scores[a].total_cmp(&scores[b]));
-            number.and_then(|number| self.settings.pos.entry(number)).unwrap_or_default()
+            (1..scores.len()).max_by(|&a, &b| scores[a].total_cmp(&scores[b])).unwrap_or(0)
         };
         Some(sequences.iter().map(|rows| rows.map(best).collect()).collect())
     }

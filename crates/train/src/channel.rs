@@ -6,8 +6,8 @@ use std::path::Path;
 use atomic_write_file::AtomicWriteFile;
 use serde::Deserialize;
 use yodomi_channel::noisy::Tag;
-use yodomi_channel::{ChannelConfig, ChannelModel, tables};
-use yodomi_model::{Card, ModelFile};
+use yodomi_channel::{ChannelConfig, ChannelModel};
+use yodomi_model::{Card, ModelFile, tables};
 use yodomi_transcript::Utterance;
 
 use crate::data::{self, Set};

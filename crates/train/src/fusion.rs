@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use serde::Deserialize;
+use yodomi_channel::ChannelModel;
 use yodomi_channel::lstm::LanguageModel;
-use yodomi_channel::{ChannelModel, tables};
 use yodomi_fusion::{Config, Fusion, Parts, Scorer, Trial};
-use yodomi_model::{Card, Detector, Input, ModelFile};
+use yodomi_model::{Card, Detector, Input, ModelFile, tables};
 use yodomi_ops::{Matrix, Precision};
 use yodomi_tagger::Tagger;
 use yodomi_transcript::Utterance;
@@ -73,7 +73,7 @@ fn read_parts(paths: &Paths) -> Result<Parts, Error> {
     })
 }
 
-fn read_part<T, E: Display>(
+pub(crate) fn read_part<T, E: Display>(
     path: &Path,
     part: &str,
     load: impl Fn(&ModelFile<'_>, &str) -> Result<T, E>,

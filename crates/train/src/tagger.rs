@@ -2,17 +2,20 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::path::PathBuf;
 
 use rand::{Rng, SeedableRng};
 use rayon::prelude::*;
 use serde::Deserialize;
+use yodomi_channel::lstm::LanguageModel;
 use yodomi_model::{Calibration, Card, Detector, Input, ModelFile};
-use yodomi_ops::{Gradients, Matrix, Params, Random};
-use yodomi_tagger::{Augmentation, Config, Example, Sentence, Tagger};
+use yodomi_ops::{Gradients, Matrix, Params, Precision, Random};
+use yodomi_tagger::{Augmentation, Config, CoreFeatures, Example, Sentence, Tagger, TokenInput};
 use yodomi_transcript::{Kind, Utterance};
 
 use crate::data::{self, Set};
 use crate::fit::{Evaluation, Learner, fit};
+use crate::fusion::read_part;
 use crate::{Error, Job, Options, Recipe, batches};
 
 /// Joined utterances stop growing at this many tokens.
@@ -25,9 +28,48 @@ struct Settings {
     /// The kinds whose mean token F1 on dev chooses the epoch; by default all.
     select: Vec<Kind>,
     card: Card,
+    parts: Parts,
     training: Options,
     augmentation: Augmentation,
     tagger: Config,
+}
+
+/// Trained models that the tagger builds on, from the working directory.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Parts {
+    /// A tagger with a `pos-weight`, for the input `core`.
+    pos: Option<PathBuf>,
+    /// An LSTM language model whose embeddings the tagger starts from.
+    embeddings: Option<PathBuf>,
+}
+
+impl Parts {
+    fn add_to(&self, tagger: &mut Tagger, train: &[Set], recipe: &Recipe) -> Result<(), Error> {
+        if tagger.config().inputs.contains(&TokenInput::Core) {
+            let path = self
+                .pos
+                .as_ref()
+                .ok_or_else(|| recipe.error("the input \"core\" needs parts.pos"))?;
+            let pos = read_part(path, Tagger::NAME, |file, part| {
+                Tagger::load(file, part, Precision::Int8)
+            })?;
+            let core = CoreFeatures::estimate(pos, &sentences(train).collect::<Vec<_>>());
+            tagger.set_core_features(core.map_err(|cause| Error::file(path, cause))?);
+        }
+        if let Some(path) = &self.embeddings {
+            let model = read_part(path, LanguageModel::NAME, |file, part| {
+                LanguageModel::load(file, part, Precision::F32)
+            })?;
+            if tagger.set_embeddings(|word| model.embedding(word)) == 0 {
+                return Err(Error::file(
+                    path,
+                    "it has no embedding of the tagger's size for any of its words",
+                ));
+            }
+        }
+        Ok(())
+    }
 }
 
 pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Error> {
@@ -57,13 +99,17 @@ pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Er
         );
     }
 
-    let sentences = train
-        .iter()
-        .flat_map(|set| set.data.utterances.iter().map(|utterance| sentence(set, utterance)));
     let (config, lang) = (settings.tagger.clone(), data::language(&train));
-    let tagger =
-        Tagger::new(config, lang, sample_rate, sentences, start.as_ref(), settings.training.seed)
-            .map_err(|cause| recipe.error(cause))?;
+    let mut tagger = Tagger::new(
+        config,
+        lang,
+        sample_rate,
+        sentences(&train),
+        start.as_ref(),
+        settings.training.seed,
+    )
+    .map_err(|cause| recipe.error(cause))?;
+    settings.parts.add_to(&mut tagger, &train, recipe)?;
     let weights: usize = tagger.params().iter().map(|(_, matrix)| matrix.values().len()).sum();
     log::info!(
         "{weights} weights, {} utterances",
@@ -88,13 +134,44 @@ pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Er
             .into_iter()
             .map(|(name, f1)| (format!("{name} F1"), (f1 * 10.0).round() / 10.0)),
     );
+    for set in &dev {
+        if let Some(accuracy) = pos_accuracy(&learner.tagger, set) {
+            card.scores.insert(
+                format!("{} part-of-speech accuracy", set.name()),
+                (accuracy * 1000.0).round() / 10.0,
+            );
+        }
+    }
     let mut file = ModelFile::new(Tagger::NAME, card);
     learner.tagger.store(&mut file, Tagger::NAME).map_err(|cause| recipe.error(cause))?;
     Ok(file)
 }
 
+/// The share of a set's tags that the tagger gets right, if both have parts of speech.
+fn pos_accuracy(tagger: &Tagger, set: &Set) -> Option<f64> {
+    let tagged = set
+        .data
+        .utterances
+        .iter()
+        .filter_map(|utterance| Some((utterance, set.data.pos_of(utterance)?)));
+    let (mut right, mut all) = (0, 0);
+    for batch in batches::in_order(tagged, DEV_BATCH_TOKENS, |(_, tags)| tags.len()) {
+        let sentences: Vec<Sentence<'_>> =
+            batch.iter().map(|(utterance, _)| sentence(set, utterance)).collect();
+        let found = tagger.parts_of_speech(&sentences.iter().collect::<Vec<_>>())?;
+        for (found, tag) in found.iter().flatten().zip(batch.iter().flat_map(|(_, tags)| tags)) {
+            (right, all) = (right + usize::from(found == tag), all + 1);
+        }
+    }
+    (all > 0).then(|| right as f64 / all as f64)
+}
+
 fn sentence<'a>(set: &'a Set, utterance: &'a Utterance) -> Sentence<'a> {
     Sentence::annotated(utterance, set.data.pos_of(utterance).unwrap_or_default())
+}
+
+fn sentences(sets: &[Set]) -> impl Iterator<Item = Sentence<'_>> {
+    sets.iter().flat_map(|set| set.data.utterances.iter().map(|utterance| sentence(set, utterance)))
 }
 
 /// Consecutive utterances of one training set, which make one example.

@@ -6,9 +6,9 @@
 
 use std::ops::Range;
 
-use crate::hash::{digest, key};
 use crate::noisy::{Edit, Operation, Repair, Symbol};
 use crate::text::Lexicon;
+use yodomi_model::hash::{digest, key};
 
 /// Stands for a token outside the sentence.
 const OUTSIDE: u32 = u32::MAX;

@@ -122,6 +122,12 @@ impl LanguageModel {
         Ok(file.put_settings(part, &self.settings)?)
     }
 
+    /// The embedding of a word that it knows.
+    pub fn embedding(&self, word: &str) -> Option<&[f32]> {
+        let id = self.vocabulary().id(word);
+        (id != yodomi_ngram::UNKNOWN).then(|| self.params.value(self.embeddings).row(id as usize))
+    }
+
     /// The ids of the words that it is given.
     pub fn vocabulary(&self) -> &Vocabulary {
         &self.settings.vocabulary

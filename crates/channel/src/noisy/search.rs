@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use super::model::{id_at, id_before};
 use super::{Analysis, Edit, Lattice, MAX_EDIT};
-use crate::hash::extend;
+use yodomi_model::hash::extend;
 
 /// From node `edit.start` to node `edit.resume + 1`; the edit is empty between neighbours.
 #[derive(Clone, Copy)]

@@ -9,7 +9,7 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::hash::key;
+use yodomi_model::hash::key;
 
 /// The rule itself has 1, which trusts a context seen once too far.
 const ROOM_PER_OUTCOME: f32 = 3.0;

@@ -6,8 +6,8 @@ use yodomi_transcript::{Disfluency, Kind, RepairType, Utterance, normal_form};
 
 use super::Lexicon;
 use crate::ChosenEdit;
-use crate::hash::checksum;
 use crate::noisy::{Operation, Repair, Symbol};
+use yodomi_model::hash::checksum;
 
 /// The tokens of an utterance that the channel is shown.
 ///

@@ -2,13 +2,13 @@
 
 /// The hash of the values so far and one more.
 #[inline]
-pub(crate) fn extend(hash: u64, value: u32) -> u64 {
+pub fn extend(hash: u64, value: u32) -> u64 {
     (hash.rotate_left(29) ^ u64::from(value)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
 
 /// Mixes integers into one, whose high bits are as good as its low ones.
 #[inline]
-pub(crate) fn digest(values: impl Iterator<Item = u32>) -> u32 {
+pub fn digest(values: impl Iterator<Item = u32>) -> u32 {
     (values.fold(0x243f_6a88_85a3_08d3, extend) >> 32) as u32
 }
 
@@ -19,7 +19,7 @@ pub fn key(values: &[u32]) -> u32 {
 }
 
 /// The hash of some bytes.
-pub(crate) fn checksum(bytes: &[u8]) -> u32 {
+pub fn checksum(bytes: &[u8]) -> u32 {
     let (words, rest) = bytes.as_chunks();
     let words = words.iter().map(|&word| u32::from_le_bytes(word));
     digest(words.chain(rest.iter().map(|&byte| byte.into())))

@@ -2,9 +2,9 @@
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use yodomi_model::{Error, ModelFile};
 
 use crate::hash::checksum;
+use crate::{Error, ModelFile};
 
 const ARRAY: &str = "tables";
 
