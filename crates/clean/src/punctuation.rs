@@ -18,7 +18,9 @@ pub(crate) enum Class {
     Closing,
     /// A sign that is part of the word it touches: `$`, `%`.
     Sign,
-    /// What is not speech and stays where it is: `[laughter]`, a tag, a bullet, an emoji.
+    /// Markup around words, such as `<i>`. It stays, and takes no room.
+    Tag,
+    /// What is not speech and stays where it is: `[laughter]`, a bullet, an emoji.
     Fixed,
 }
 
@@ -36,7 +38,11 @@ pub(crate) fn marks(text: &str, gap: Range<usize>) -> Vec<Mark> {
         let rest = &text[at..gap.end];
         let run = |same: &dyn Fn(char) -> bool| rest.find(|c| !same(c)).unwrap_or(rest.len());
         let (length, class) = match first {
-            _ if let Some(length) = non_speech_length(rest) => (length, Class::Fixed),
+            _ if let Some(length) = non_speech_length(rest) => {
+                let opens = first == '<'
+                    && text[at + length..].starts_with(|c: char| c.is_alphanumeric() || c == '<');
+                (length, if opens || rest.starts_with("</") { Class::Tag } else { Class::Fixed })
+            }
             _ if first.is_whitespace() => (run(&char::is_whitespace), Class::Space),
             ',' | '、' | '，' | '､' => (first.len_utf8(), Class::Comma),
             ':' | ';' | '：' | '；' => (first.len_utf8(), Class::Colon),

@@ -51,6 +51,7 @@ struct Seam<'a> {
     left: Option<usize>,
     right: Option<usize>,
     marks: Vec<Placed>,
+    tags: Vec<Range<usize>>,
     /// Everything that can change.
     bytes: Range<usize>,
 }
@@ -63,7 +64,7 @@ impl<'a> Seam<'a> {
         run: &Range<usize>,
     ) -> Self {
         let mut bytes = line.gap_bytes(tokens.start).start..line.gap_bytes(tokens.end).end;
-        let mut placed = Vec::new();
+        let (mut placed, mut tags) = (Vec::new(), Vec::new());
         for (gap, index) in (tokens.start..=tokens.end).enumerate() {
             for mut mark in marks(&line.0.text, line.gap_bytes(index)) {
                 let touches_left = mark.bytes.start == line.gap_bytes(index).start;
@@ -85,12 +86,13 @@ impl<'a> Seam<'a> {
                         bytes.end = mark.bytes.start;
                         break;
                     }
+                    Class::Tag => tags.push(mark.bytes),
                     _ => placed.push(Placed { mark, gap, is_kept: false }),
                 }
             }
         }
         let (left, right) = (run.start.checked_sub(1), (run.end < line.len()).then_some(run.end));
-        Self { line, cuts, tokens, left, right, marks: placed, bytes }
+        Self { line, cuts, tokens, left, right, marks: placed, tags, bytes }
     }
 
     fn mend(mut self, fates: &mut [Fate]) {
@@ -99,6 +101,7 @@ impl<'a> Seam<'a> {
         let lacks_space = self.keep_space();
 
         fates[self.bytes.clone()].fill(Fate::Drop);
+        self.tags.iter().for_each(|tag| fates[tag.clone()].fill(Fate::Keep));
         for placed in self.marks.iter().filter(|placed| placed.is_kept) {
             fates[placed.mark.bytes.clone()].fill(match placed.mark.class {
                 Class::Space | Class::Sign => Fate::Keep,
@@ -257,10 +260,7 @@ impl<'a> Seam<'a> {
         }
         let text = &self.line.0.text;
         let (before, after) = (&text[..self.bytes.start], &text[self.bytes.end..]);
-        let is_first = from == 0
-            && (self.left.is_none() && before.is_empty()
-                || before.ends_with('>') && self.find(0, &[Class::Space]).is_none());
-        let is_last = after.is_empty() || after.starts_with("</");
+        let (is_first, is_last) = (from == 0 && before.is_empty(), after.is_empty());
         // "wait—um, no" has no space after its dash, and gets none.
         let is_tight = self.find(0, &[Class::Space]).is_none()
             && from > 0

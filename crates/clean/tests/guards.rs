@@ -32,6 +32,7 @@ fn findings_that_lose_meaning_are_dropped() {
            buy [ A + A ] batteries
            {W short-} and long-term, {W pre-} or postnatal, {W two-}, {W three-} or four-day
            [ I don't + I ] want it
+           [ no, I + I ] don't
            [ take 3 + take ] some
            [ I was late, + {E sorry} ] about that
            [ I am sorry + I am ] here

@@ -76,6 +76,7 @@ fn quotes_brackets_and_marks_survive() {
            I was [ goin', + going ] home. => I was going home.
            - {F Um}, buy milk => - Buy milk
            <i>{F Um}, hello, {F uh}</i> => <i>Hello</i>
+           <q>{F Um}</q>, fine => <q></q>Fine
            Good. <noise> {F Um}. {F Uh} <cough> next. => Good. <noise> <cough> Next."#,
     );
     assert_eq!(

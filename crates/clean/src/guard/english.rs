@@ -20,7 +20,9 @@ static DOUBLED: Words = Words::new(
 );
 
 pub(super) fn loses_meaning(finding: &Finding) -> bool {
-    let loses_word = finding.loses(is_negation) || finding.loses(|word| APOLOGIES.contains(word));
+    let loses_word = finding.loses(is_negation)
+        || finding.loses(|word| word.eq_ignore_ascii_case("no"))
+        || finding.loses(|word| APOLOGIES.contains(word));
     match finding.found.kind {
         Kind::EditingTerm => false,
         Kind::Backchannel => loses_word,

@@ -35,16 +35,18 @@ fn is_name(label: &str) -> bool {
         let hiragana = name.chars().filter(|c| ('ぁ'..='ゖ').contains(c)).count();
         return name.chars().count() <= 10 && (hiragana == 0 || name.chars().count() <= 3);
     }
-    let words: Vec<_> = label.split_whitespace().collect();
+    let words: Vec<_> = label.split_whitespace().take_while(|w| !w.starts_with('(')).collect();
     let is_name_part = |word: &&str| {
-        !word.trim_start_matches('(').starts_with(char::is_lowercase)
+        !word.starts_with(char::is_lowercase)
             || word.contains(char::is_numeric)
             || ["speaker", "interviewer", "de", "van", "von"].contains(word)
     };
     let is_plain_word = |word: &&str| {
         word.len() > 1 && is_common_english(word) && !["Will", "May", "Don"].contains(word)
     };
-    words.len() <= 6 && words.iter().all(is_name_part) && !words.iter().all(is_plain_word)
+    (1..=6).contains(&words.len())
+        && words.iter().all(is_name_part)
+        && !words.iter().all(is_plain_word)
 }
 
 #[cfg(test)]

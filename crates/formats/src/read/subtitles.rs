@@ -7,7 +7,7 @@ use yodomi_transcript::Interval;
 use super::label::split_label;
 use crate::error::Fault;
 use crate::escape::Escape;
-use crate::layout::{Excerpt, Likeness, Mirror, Reading};
+use crate::layout::{Entry, Excerpt, Likeness, Mirror, Reading};
 use crate::source::{fault_at, interval, lines, number, range_in, whole_line};
 
 const OTHER_BLOCKS: [&str; 3] = ["NOTE", "STYLE", "REGION"];
@@ -23,7 +23,7 @@ pub(super) fn read(source: &str) -> Result<Reading, Fault> {
     let cues = cues(source)?;
     let is_rolling = is_rolling(&cues);
     let mut reading = Reading::default();
-    let mut speaker = None;
+    let (mut speaker, mut latest_label, mut relied_on) = (None, None, Vec::new());
     // The lines of the cue before, and the utterance that each one shows.
     let (mut shown, mut shown_utterances): (&[&str], Vec<usize>) = (&[], Vec::new());
     for cue in &cues {
@@ -39,6 +39,13 @@ pub(super) fn read(source: &str) -> Result<Reading, Fault> {
         let is_same_turn = |_: &&str, line: &&str| !is_rolling && split_speaker(line).0.is_none();
         for turn in cue.lines[repeated..].chunk_by(is_same_turn) {
             let (change, first) = split_speaker(turn[0]);
+            // A label must stay while later cues go on under it.
+            match change {
+                None => relied_on.extend(latest_label.take()),
+                Some(name) => {
+                    latest_label = (!name.is_empty()).then(|| range_in(source, name).start)
+                }
+            }
             speaker = match change {
                 // Unnamed speakers take turns.
                 Some("") if speaker.as_deref() == Some("unnamed 1") => Some("unnamed 2".to_owned()),
@@ -58,6 +65,10 @@ pub(super) fn read(source: &str) -> Result<Reading, Fault> {
         }
         shown = &cue.lines;
     }
+    reading.layout.entries.retain(|Entry { source, .. }| {
+        let next = relied_on.partition_point(|&label| label < source.start);
+        relied_on.get(next).is_none_or(|label| !source.contains(label))
+    });
     Ok(reading)
 }
 

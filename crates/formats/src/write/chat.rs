@@ -14,7 +14,7 @@ use crate::splice::Splices;
 use crate::{Format, ReadOptions, read};
 
 /// A CHAT file of the transcript, with its marks.
-pub(super) fn create(utterances: &[Utterance], name: &str) -> String {
+pub(super) fn create(utterances: &[Utterance]) -> String {
     let has = |lang| utterances.iter().any(|utterance| utterance.lang == Some(lang));
     let languages = match (has(Lang::En), has(Lang::Ja)) {
         (true, true) => "eng, jpn",
@@ -35,20 +35,16 @@ pub(super) fn create(utterances: &[Utterance], name: &str) -> String {
         participants.push(format!("SP{number} {name}Participant"));
         ids += &format!("@ID:\t{languages}|yodomi|SP{number}|||||Participant|||\n");
     }
-    let media = if body.contains(BULLET) {
-        format!("@Media:\t{}, audio\n", as_word(name))
-    } else {
-        String::new()
-    };
     let participants = participants.join(", ");
     format!(
-        "@UTF8\n@Begin\n@Languages:\t{languages}\n@Participants:\t{participants}\n{ids}{media}{body}@End\n"
+        "@UTF8\n@Begin\n@Languages:\t{languages}\n@Participants:\t{participants}\n{ids}{body}@End\n"
     )
 }
 
 /// `text` without the characters that mean something in CHAT.
 fn as_word(text: &str) -> String {
-    text.replace(|c: char| c.is_whitespace() || c.is_ascii_punctuation() && !"'-".contains(c), "_")
+    text.replace(['’', '‘'], "'")
+        .replace(|c: char| c.is_whitespace() || c.is_ascii_punctuation() && !"'-".contains(c), "_")
 }
 
 fn main_tier(utterance: &Utterance) -> String {
@@ -74,7 +70,7 @@ fn main_tier(utterance: &Utterance) -> String {
     let terminator = [("?", ['?', '？']), ("!", ['!', '！'])]
         .into_iter()
         .find(|(_, marks)| last_gap.contains(marks));
-    let bullet = utterance.time.map(|time| {
+    let bullet = utterance.time.filter(|time| time.end - time.start >= 0.001).map(|time| {
         let [start, end] =
             [time.start, time.end].map(|seconds| (seconds.max(0.0) * 1000.0).round());
         format!(" {BULLET}{start}_{end}{BULLET}")

@@ -185,7 +185,7 @@ fn timed_file(document: &Document, output: Output) -> Result<Vec<u8>, Fault> {
         }
         (Output::TextGrid, _) => textgrid::create(utterances)?,
         (Output::Elan, _) => elan::create(utterances)?,
-        (Output::Chat, _) => chat::create(utterances, &stem),
+        (Output::Chat, _) => chat::create(utterances),
         (Output::Rttm, _) => rttm(true)?,
         _ => timeline::audacity(utterances)?,
     };

@@ -54,6 +54,13 @@ fn subtitles_are_mended_across_cues() {
 }
 
 #[test]
+fn a_label_outlives_its_words_if_later_cues_need_it() {
+    let cues =
+        |first| format!("00:01.000 --> 00:02.000\nAna:{first}\n\n00:02.000 --> 00:03.000\ngo\n");
+    assert_cleans(&cues(" um"), &cues(" "));
+}
+
+#[test]
 fn rolling_captions_are_not_repetitions() {
     let captions = |first: &str, shown: &str| {
         format!(
