@@ -57,6 +57,7 @@ fn validation_names_the_fault() {
         ),
         ("wav.scp", "first lost.wav", "line 1: first: there is no file lost.wav"),
         ("utt2spk", "a1 ann\nc1 cat", "line 2: c1: no such utterance"),
+        ("annotations", "\n", "annotations: it is empty"),
         ("spk2utt", "ann a1 b1", "utt2spk does not give it b1"),
         ("words.ctm", "a2 1 1.2 0.5 two", "\"two\" ends after its segment"),
     ] {

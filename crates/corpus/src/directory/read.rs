@@ -6,7 +6,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use yodomi_transcript::{Interval, Lang, Utterance, bracket, tokenise};
+use yodomi_transcript::{Interval, Lang, Utterance, bracket, normal_form, tokenise};
 
 use super::table::{Row, Table};
 use super::{Audio, AudioSource, DataDir};
@@ -138,7 +138,7 @@ fn annotate(text: &str, annotation: &Row, lang: Option<Lang>) -> Result<Utteranc
 }
 
 fn same_word(a: &str, b: &str) -> bool {
-    a == b || a.to_lowercase() == b.to_lowercase()
+    normal_form(a) == normal_form(b)
 }
 
 /// `0 -1` is Kaldi's way to say the whole recording.

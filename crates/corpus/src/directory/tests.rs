@@ -40,6 +40,12 @@ fn every_file_is_read_and_written_back() {
 }
 
 #[test]
+fn annotations_match_text_in_another_normal_form() {
+    let data = read(&[("text", "a cafe\u{301} it’s"), ("annotations", "a [ Café + ] it's")]);
+    assert_eq!(data.unwrap().utterances[0].disfluencies[0].bytes, 0..6);
+}
+
+#[test]
 fn errors_name_the_file_line_and_cause() {
     for (name, content, expected) in [
         ("annotations", "\na {F uh} no", "annotations: line 2: a: word 2 is \"no\", but \"yes\""),

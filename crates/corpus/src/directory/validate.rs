@@ -28,6 +28,10 @@ impl DataDir {
         if by_id.is_empty() {
             faults.push(Error::content(&directory.join("text"), "it has no utterances"));
         }
+        if self.annotated && Table::read(directory, "annotations")?.rows().next().is_none() {
+            let cause = "it is empty; if all is fluent, make it a copy of \"text\"";
+            faults.push(Error::content(&directory.join("annotations"), cause));
+        }
         for name in ["utt2spk", "utt2lang", "segments", "words.ctm", "pos", "intended", "feats.scp"]
         {
             let table = Table::read(directory, name)?;

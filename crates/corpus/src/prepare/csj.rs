@@ -66,6 +66,9 @@ pub fn prepare(
         let in_file = |error: csj::CsjError| Error::line(path, error.line, error.cause);
         let segments = if is_sdb { csj::sdb_segments(&text) } else { csj::trn_segments(&text) };
         let segments = join_neighbours(&text, segments.map_err(in_file)?);
+        if segments.is_empty() {
+            return Err(Error::content(path, "it has no segments"));
+        }
         let is_dialogue = name.starts_with('D') || segments.iter().any(|s| s.channel == 'R');
         for (spoken, segment) in
             csj::read_tags(&text, &segments).map_err(in_file)?.into_iter().zip(&segments)
