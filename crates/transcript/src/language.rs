@@ -12,11 +12,11 @@ static COMMON_ELSEWHERE: Words = Words::new(
      sind uhr und uns vom von wir wird zu zum zur \
      ao aos com da de ela ele em essa esse est esta este eu foi isso mais mas meu minha muito na \
      nao nos os para pela pelo por pouco que quero se seu sua tem tenho uma vai voce vou \
-     como con del el en hay la las lo los muy pero una yo \
+     como con del el en hay la las lo los muy pero una \
      au avec ce dans elle et il je le les ne nous oui pas qui sont suis sur tu un une vous \
      che di gli non sono della questo \
      dat een het ik niet voor zijn att det ett har ikke inte jag jeg och og som til \
-     jest nie tak bir bu ve dan ini itu saya tidak yang ang mga ng",
+     jest nie tak bir dan ini itu saya tidak yang ang mga ng",
 );
 
 /// Characters that are frequent in Chinese and rare in Japanese written without kana.
@@ -106,6 +106,8 @@ impl Verdict {
             Verdict::Other
         } else if english > foreign {
             Verdict::English
+        } else if has_false_filler(text) {
+            Verdict::Other
         } else {
             Verdict::Undecided
         }
@@ -118,6 +120,30 @@ impl Verdict {
             Verdict::Other => None,
             Verdict::Undecided => undecided_is_english.then_some(Lang::En),
         }
+    }
+}
+
+/// Whether an "um" or "er" with no comma beside it is a word of Portuguese or a Germanic language.
+/// The n-gram detector is wrong on too many short English lines to be asked about any others.
+fn has_false_filler(text: &str) -> bool {
+    use whichlang::Lang::{Deu, Nld, Por, Swe};
+    let words: Vec<_> = text.split_whitespace().collect();
+    let has = |filler: &str| {
+        let is_set_off = |index: usize| index > 0 && words[index - 1].ends_with(',');
+        (0..words.len())
+            .any(|index| words[index].eq_ignore_ascii_case(filler) && !is_set_off(index))
+    };
+    let (um, er) = (has("um"), has("er"));
+    if !um && !er || words.iter().filter(|word| word.len() > 3).count() < 2 {
+        return false;
+    }
+    let is_filler = |word: &&str| ["um", "er", "uh"].iter().any(|f| f.eq_ignore_ascii_case(word));
+    let others: Vec<_> = words.iter().copied().filter(|word| !is_filler(word)).collect();
+    match whichlang::detect_language(&others.join(" ")) {
+        Deu => true,
+        Por => um,
+        Nld | Swe => er,
+        _ => false,
     }
 }
 
@@ -157,6 +183,8 @@ mod tests {
                 "",
                 "um",
                 "7 7 2",
+                "Um so uh",
+                "send memo um finance team",
                 "José Núñez, uh, room 4",
                 "the café in Los Angeles",
                 "I said 寿司",
@@ -175,6 +203,8 @@ mod tests {
             None,
             &[
                 "Ele tem um gato.",
+                "Comprei um carro novo.",
+                "Er hat zwei Kinder.",
                 "Wir essen um sieben.",
                 "嗯，我是学生",
                 "今天天气好",

@@ -25,7 +25,7 @@ pub(super) fn loses_meaning(finding: &Finding) -> bool {
     };
     let is_word = match finding.found.kind {
         Kind::EditingTerm => return false,
-        Kind::Backchannel => false,
+        Kind::Backchannel => return loses(&APOLOGIES),
         Kind::Filler | Kind::Marker => ANSWERS.contains(&own) || is_pointing(finding, &own),
         Kind::Fragment | Kind::Reparandum => {
             !repair.starts_with(&own) && (ANSWERS.contains(&own) || is_pointing(finding, &own))
