@@ -22,6 +22,8 @@ pub use indicators::{bucket, category};
 pub use proposer::Candidates;
 use proposer::{Proposer, SCORES};
 
+const MAX_CANDIDATES: usize = 1000;
+
 /// How many of the channel's analyses become candidates.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -66,6 +68,22 @@ impl Default for ChannelConfig {
     }
 }
 
+impl ChannelConfig {
+    fn validate(&self) -> Result<(), Error> {
+        let Self { folds, search: Search { candidates, beam }, .. } = *self;
+        let fault = if folds < 2 {
+            format!("folds is {folds}, but must be 2 or more")
+        } else if !(1..=MAX_CANDIDATES).contains(&candidates) {
+            format!("candidates is {candidates}, not from 1 to {MAX_CANDIDATES}")
+        } else if let Some(beam) = beam.filter(|beam| beam.is_nan() || *beam <= 0.0) {
+            format!("beam is {beam}, but must be above 0")
+        } else {
+            return self.reranker.validate();
+        };
+        Err(Error::Config(fault))
+    }
+}
+
 /// The noisy channel model with its n-gram models and reranker. [`crate::tables`] stores it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ChannelModel {
@@ -93,10 +111,7 @@ impl ChannelModel {
         train: &[(&Utterance, Vec<Tag>)],
         dev: &[&Utterance],
     ) -> Result<(Self, Oracle), Error> {
-        if config.folds < 2 {
-            return Err(Error::Config(format!("folds is {}, but must be 2 or more", config.folds)));
-        }
-        config.reranker.validate()?;
+        config.validate()?;
         let lexicon = Lexicon::learn(train, config.kind, config.vocabulary);
         let sentences: Vec<_> =
             train.par_iter().map(|(u, tags)| annotate(&lexicon, u, tags)).collect();

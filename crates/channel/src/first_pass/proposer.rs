@@ -84,8 +84,8 @@ impl Proposer {
         extra: &[Vec<Range<usize>>],
     ) -> (Candidates, CandidateList) {
         let lattice = self.channel.lattice(symbols);
-        let mut analyses = lattice.best(search.candidates.max(1));
-        let floor = analyses[0].score() - search.beam.map_or(f32::INFINITY, f32::abs);
+        let mut analyses = lattice.best(search.candidates);
+        let floor = analyses[0].score() - search.beam.unwrap_or(f32::INFINITY);
         analyses.truncate(analyses.partition_point(|analysis| analysis.score() >= floor).max(1));
         for marked in extra {
             if !analyses.iter().any(|analysis| analysis.marks(marked)) {

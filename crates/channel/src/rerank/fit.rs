@@ -36,6 +36,9 @@ pub struct FitConfig {
     pub loss: Loss,
     /// The penalty on half the squared weights of indicators, beside a loss summed over sentences.
     pub l2: f32,
+    /// Expected F would scale the scores' weights up without limit, and leave no probabilities.
+    /// Moving them from the log loss's minimum costs about this times the log loss given up.
+    pub anchor: f32,
     /// The most steps of L-BFGS for each loss.
     pub iterations: usize,
     /// How many weights the indicators are hashed to.
@@ -44,7 +47,7 @@ pub struct FitConfig {
 
 impl Default for FitConfig {
     fn default() -> Self {
-        Self { loss: Loss::ExpectedF, l2: 10.0, iterations: 60, slots: 1 << 20 }
+        Self { loss: Loss::ExpectedF, l2: 10.0, anchor: 0.1, iterations: 60, slots: 1 << 20 }
     }
 }
 
@@ -54,9 +57,11 @@ impl FitConfig {
     /// # Errors
     /// When one is out of range.
     pub fn validate(&self) -> Result<(), Error> {
-        let Self { l2, slots, .. } = *self;
-        if !(l2 >= 0.0 && l2.is_finite()) {
-            return Err(Error::Config(format!("l2 is {l2}, but must be 0 or more")));
+        let Self { l2, anchor, slots, .. } = *self;
+        for (name, value) in [("l2", l2), ("anchor", anchor)] {
+            if !(value >= 0.0 && value.is_finite()) {
+                return Err(Error::Config(format!("{name} is {value}, but must be 0 or more")));
+            }
         }
         if !(1..=MAX_SLOTS).contains(&slots) {
             return Err(Error::Config(format!("slots is {slots}, not from 1 to {MAX_SLOTS}")));
@@ -106,8 +111,14 @@ impl Reranker {
             let change = Preconditioner::new(examples, &lists, start.len(), slots, config.l2);
             let mut x = vec![0.0; weights.len()];
             let value = minimise(&mut x, iterations, |x, gradient| {
-                let value = problem.evaluate(loss, &change.weights(&weights, x), gradient);
+                let mut value = problem.evaluate(loss, &change.weights(&weights, x), gradient);
                 change.pull_back(gradient);
+                if loss == Loss::ExpectedF {
+                    for (gradient, x) in gradient.iter_mut().zip(&x[..start.len()]) {
+                        *gradient += config.anchor * x;
+                        value += f64::from(config.anchor * x * x) / 2.0;
+                    }
+                }
                 log::debug!("{loss:?} loss {value:.1}");
                 value
             });
@@ -245,7 +256,7 @@ mod tests {
     fn learns_to_overrule_a_score() {
         let examples = examples();
         for loss in [Loss::Log, Loss::ExpectedF] {
-            let config = FitConfig { loss, l2: 0.1, iterations: 50, slots: 64 };
+            let config = FitConfig { loss, l2: 0.1, slots: 64, ..FitConfig::default() };
             let reranker = Reranker::fit(&examples, &[1.0], &config);
             assert!(examples.iter().all(|example| softmax(&reranker.rank(&example.list))[1] > 0.8));
         }
