@@ -7,10 +7,10 @@ which leaves the cost of reading, mending and writing.
 """
 
 import json
+import resource
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -105,10 +105,16 @@ FORMATS: dict[str, Callable[[list[Line]], str]] = {
 }
 
 
+def spent() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def seconds(command: list[str]) -> float:
-    start = time.perf_counter()
+    """CPU time, which other work on the machine disturbs less than wall time."""
+    start = spent()
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    return time.perf_counter() - start
+    return spent() - start
 
 
 def main() -> None:

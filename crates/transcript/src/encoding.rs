@@ -28,6 +28,8 @@ pub fn decode_with_encoding(
     bytes: &[u8],
     encoding: Option<&'static Encoding>,
 ) -> Result<(String, &'static Encoding), DecodeError> {
+    // The detector answers UTF-8 for these too, but takes far longer than the rest of reading.
+    let encoding = encoding.or(str::from_utf8(bytes).is_ok().then_some(encoding_rs::UTF_8));
     let encoding = encoding.unwrap_or_else(|| {
         let mut detector = chardetng::EncodingDetector::new();
         detector.feed(bytes, true);

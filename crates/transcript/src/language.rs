@@ -98,11 +98,11 @@ impl Verdict {
                 other += usize::from(!word.chars().any(|c| is_kana(c) || is_han(c)));
             }
         }
-        if kana + han > english.max(latin / 2) && kana + han >= other {
+        if kana + han > (2 * english).max(latin / 2) && kana + han >= other {
             let is_japanese = kana > 0 || han <= 8 && !text.chars().any(is_chinese);
             return if is_japanese { Verdict::Japanese } else { Verdict::Other };
         }
-        if foreign > english || other > latin / 2 {
+        if foreign > english || other > latin / 2 + english {
             Verdict::Other
         } else if english > foreign {
             Verdict::English
@@ -183,6 +183,7 @@ mod tests {
                 "",
                 "um",
                 "7 7 2",
+                "we met Нина Иванова",
                 "Um so uh",
                 "send memo um finance team",
                 "José Núñez, uh, room 4",

@@ -79,9 +79,7 @@ impl<'a> JsonReader<'a> {
     pub fn object<T: Deserialize<'a> + Default>(&self, raw: Option<&'a str>) -> Result<T, Fault> {
         match raw {
             Some(raw) if raw.starts_with('{') => json::parse(self.source, raw),
-            Some(raw) => {
-                Err(fault_at(self.source, raw, format!("expected an object, found {raw:.20}")))
-            }
+            Some(raw) => Err(fault_at(self.source, raw, "expected a JSON object")),
             None => Ok(T::default()),
         }
     }

@@ -26,6 +26,7 @@ fn words_are_grouped_by_speaker_and_pause() {
         summary(r#"{"words": [{"text": "hi", "start": 500, "end": 900}]}"#),
         ["? 0.5-0.9 hi"]
     );
+    assert_eq!(summary(r#"{"segments": [{"text": "hi", "start": NaN, "end": 1}]}"#), ["? ? hi"]);
     assert_eq!(summary(&elan("hi there", "hi|there")), ["Ana 0.5-2.5 hi there"]);
 }
 

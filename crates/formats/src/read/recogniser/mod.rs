@@ -43,6 +43,8 @@ struct Results<'a> {
 }
 
 pub(super) fn read(source: &str) -> Result<Reading, Fault> {
+    // Python writes NaN for a word that WhisperX could not align. Its stand-in has the same length.
+    let source = &source.replace(r#"": NaN"#, r#"": "" "#);
     let mut reader = JsonReader::new(source);
     let start = source.trim();
     if start.starts_with('[') {
