@@ -64,7 +64,9 @@ class LanguageModel(nn.Module):
         self.embeddings = nn.Embedding(WORDS, UNITS)
         self.lstm = nn.LSTM(UNITS, UNITS, 2, dropout=DROPOUT)
         self.dropout = nn.Dropout(DROPOUT)
-        self.output = nn.AdaptiveLogSoftmaxWithLoss(UNITS, WORDS, [256, 2000]) if two_level else None
+        self.output = (
+            nn.AdaptiveLogSoftmaxWithLoss(UNITS, WORDS, [256, 2000]) if two_level else None
+        )
 
     def forward(self, words: Tensor) -> Tensor:
         """The loss per token of [steps + 1, batch]."""

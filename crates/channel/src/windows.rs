@@ -8,7 +8,7 @@ use std::ops::Range;
 use crate::ChosenEdit;
 
 /// The most symbols in a window; almost every sentence is shorter.
-pub const WIDTH: usize = 56;
+pub(crate) const WIDTH: usize = 56;
 /// How many symbols at the start of a window were decided by the one before.
 const LOOK_BACK: usize = 4;
 /// How many at its end are left to the next.

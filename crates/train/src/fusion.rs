@@ -15,7 +15,7 @@ use yodomi_transcript::Utterance;
 
 use crate::channel::refuse_init;
 use crate::data::Set;
-use crate::{Error, Job, Recipe, batches};
+use crate::{Error, Job, Recipe, batches, model_path};
 
 const BATCH_TOKENS: usize = 1000;
 /// The weights should be learnt from the scores that they will meet in use.
@@ -31,7 +31,7 @@ struct Settings {
     fusion: Config,
 }
 
-/// The files of the parts, from the working directory.
+/// The parts' files or output directories, from the working directory.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct Paths {
@@ -78,6 +78,7 @@ pub(crate) fn read_part<T, E: Display>(
     part: &str,
     load: impl Fn(&ModelFile<'_>, &str) -> Result<T, E>,
 ) -> Result<T, Error> {
+    let path = &model_path(path);
     let bytes = std::fs::read(path).map_err(|cause| Error::file(path, cause))?;
     let file = ModelFile::parse(&bytes).map_err(|cause| Error::file(path, cause))?;
     if !file.parts().any(|name| name == part) {

@@ -16,7 +16,7 @@ mod options;
 mod recipe;
 mod tagger;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use error::Error;
 pub use optimiser::Optimiser;
@@ -29,6 +29,11 @@ use yodomi_tagger::Tagger;
 
 /// The name of the finished model in the output directory.
 pub const MODEL_FILE: &str = "model.safetensors";
+
+/// The model that a path names: the file itself, or the one in an output directory.
+pub fn model_path(path: &Path) -> PathBuf {
+    if path.is_dir() { path.join(MODEL_FILE) } else { path.to_owned() }
+}
 
 /// What to train on, and where to keep the results.
 #[derive(Clone, Debug)]

@@ -1,75 +1,60 @@
 #!/usr/bin/env bash
 # The noisy channel model, the LSTM noisy channel model, and their fusion with the tagger.
-# Run it from recipes/swbd, on data directories prepared with the johnson preset.
-set -euo pipefail
+# It needs DATA/swbd-johnson, which stage 0 of ../run.sh makes.
+#
+#   --lstm SIZE    of the language models: small, medium or large
+#   --stage N, --stop-stage N, --data DIR, --exp DIR
 
-stage=1
-data=data/johnson
-exp=exp/johnson
+here=$(dirname "$0")
 lstm=small
-yodomi=yodomi
+# shellcheck source=recipes/common/recipe.sh
+. "$here/../../common/recipe.sh"
 
-usage() {
-  echo "usage: $0 [--stage 1..6] [--data DIR] [--exp DIR] [--lstm small|medium|large] [--yodomi PATH]" >&2
-  exit 2
-}
-while [ $# -gt 0 ]; do
-  [ $# -ge 2 ] || usage
-  case $1 in
-    --stage | --data | --exp | --lstm | --yodomi) declare "${1#--}=$2" ;;
-    *) usage ;;
-  esac
-  shift 2
-done
-for file in "$data"/{train,dev,test}/text "conf/lstm-$lstm.toml"; do
-  [ -f "$file" ] || { echo "$0: $file is missing" >&2; exit 1; }
-done
+sets=$data/swbd-johnson
+models=$exp/johnson
+[[ -d $sets/train ]] || die "$sets/train is missing; run stage 0 of run.sh first"
 
 # train CONFIG SET NAME [OPTION...]
 train() {
-  "$yodomi" train "conf/$1.toml" --train "$data/$2" --dev "$data/dev" -o "$exp/$3" "${@:4}"
+  yodomi train "$here/../conf/$1.toml" --train "$sets/$2" --dev "$sets/dev" -o "$models/$3" "${@:4}"
 }
 
-if [ "$stage" -le 1 ]; then
-  # The second pass learns from 6% of the conversations, which no other model sees.
-  cut -d' ' -f2 "$data/train/segments" | grep '[0-5]7-[AB]$' | sort -u >"$data/held-out.list"
-  "$yodomi" data subset "$data/train" --recordings "$data/held-out.list" -o "$data/held-out"
-  "$yodomi" data subset "$data/train" --recordings "$data/held-out.list" --exclude -o "$data/train-less"
+if run_stage 0 "6% of the conversations, which only the second pass sees"; then
+  grep '^sw..[0-5]7-' "$sets/train/spk2utt" | cut -d' ' -f1 >"$sets/held-out.list"
+  yodomi data subset "$sets/train" --speakers "$sets/held-out.list" -o "$sets/held-out"
+  yodomi data subset "$sets/train" --speakers "$sets/held-out.list" --exclude -o "$sets/train-less"
 fi
 
-if [ "$stage" -le 2 ]; then
+if run_stage 1 "the tagger"; then
   train repairs train-less tagger
 fi
 
-if [ "$stage" -le 3 ]; then
-  train channel train-less channel
-  train channel-lean train-less channel-lean
-fi
-
-if [ "$stage" -le 4 ]; then
+if run_stage 2 "the LSTM language models"; then
   train "lstm-$lstm" train-less lstm-forward
   train "lstm-$lstm" train-less lstm-backward --set lstm-lm.backward=true
 fi
 
-if [ "$stage" -le 5 ]; then
-  tagger=(--set "parts.tagger=$exp/tagger/model.safetensors")
-  channel=(
-    --set "parts.channel=$exp/channel/model.safetensors"
-    --set "parts.lstm=['$exp/lstm-forward/model.safetensors', '$exp/lstm-backward/model.safetensors']"
-  )
-  train lstm-channel held-out lstm-channel "${channel[@]}"
-  train fused held-out fused "${tagger[@]}" "${channel[@]}"
-  train fused-lean held-out fused-lean "${tagger[@]}" --set "parts.channel=$exp/channel-lean/model.safetensors"
+if run_stage 3 "the channel and its first pass"; then
+  train channel train-less channel
+  train channel-lean train-less channel-lean
 fi
 
-if [ "$stage" -le 6 ]; then
-  for set in dev test; do
-    # Each of the others is compared with the first.
+if run_stage 4 "the second passes"; then
+  tagger=(--set "parts.tagger=$models/tagger")
+  channel=(--set "parts.channel=$models/channel")
+  lstms=(--set "parts.lstm=['$models/lstm-forward', '$models/lstm-backward']")
+  train lstm-channel held-out lstm-channel "${channel[@]}" "${lstms[@]}"
+  train fused held-out fused "${tagger[@]}" "${channel[@]}" "${lstms[@]}"
+  train fused-lean held-out fused-lean "${tagger[@]}" --set "parts.channel=$models/channel-lean"
+fi
+
+if run_stage 5 "scores, each compared with the fused system's"; then
+  for part in dev test; do
     hypotheses=()
     for system in fused tagger channel lstm-channel fused-lean; do
-      hypotheses+=("$exp/$system/$set.jsonl")
-      "$yodomi" tag "$data/$set" --model "$exp/$system/model.safetensors" --no-guards -o "$exp/$system/$set.jsonl"
+      hypotheses+=("$models/$system/$part.jsonl")
+      yodomi tag "$sets/$part" --model "$models/$system" --no-guards -o "$models/$system/$part.jsonl"
     done
-    "$yodomi" score "$data/$set" "${hypotheses[@]}" --preset johnson | tee "$exp/fusion-$set.txt"
+    yodomi score "$sets/$part" "${hypotheses[@]}" --preset johnson | tee "$models/$part.txt"
   done
 fi

@@ -3,6 +3,7 @@
 //! This is the thesis's baseline with n-gram scores. Counted models are cheap, so the reranker
 //! is trained on the whole corpus in k folds.
 
+mod folds;
 mod indicators;
 mod proposer;
 
@@ -44,6 +45,8 @@ pub struct ChannelConfig {
     pub vocabulary: usize,
     /// The reranker learns from each of this many parts, scored by models of the others.
     pub folds: usize,
+    /// The share of sentence boundaries that training removes, for text that will lack them.
+    pub join: f64,
     /// How many analyses are reranked.
     pub search: Search,
     /// The n-gram model of fluent words.
@@ -59,7 +62,8 @@ impl Default for ChannelConfig {
         Self {
             kind: Kind::Reparandum,
             vocabulary: 10_000,
-            folds: 20,
+            folds: 5,
+            join: 0.0,
             search: Search { candidates: 25, beam: None },
             words: NgramConfig::unpruned(4),
             patterns: NgramConfig::unpruned(5),
@@ -70,9 +74,11 @@ impl Default for ChannelConfig {
 
 impl ChannelConfig {
     fn validate(&self) -> Result<(), Error> {
-        let Self { folds, search: Search { candidates, beam }, .. } = *self;
+        let Self { folds, join, search: Search { candidates, beam }, .. } = *self;
         let fault = if folds < 2 {
             format!("folds is {folds}, but must be 2 or more")
+        } else if !(0.0..=1.0).contains(&join) {
+            format!("join is {join}, not from 0 to 1")
         } else if !(1..=MAX_CANDIDATES).contains(&candidates) {
             format!("candidates is {candidates}, not from 1 to {MAX_CANDIDATES}")
         } else if let Some(beam) = beam.filter(|beam| beam.is_nan() || *beam <= 0.0) {
@@ -100,7 +106,7 @@ impl ChannelModel {
     pub const NAME: &str = "channel";
 
     /// Trains on annotated utterances, each with its parts of speech or with none, and calibrates
-    /// on `dev`. A conversation's utterances should stand together, to fall in one fold.
+    /// on `dev`.
     /// Also tells how good the candidates for `dev` are.
     ///
     /// # Errors
@@ -114,20 +120,20 @@ impl ChannelModel {
         config.validate()?;
         let lexicon = Lexicon::learn(train, config.kind, config.vocabulary);
         let sentences: Vec<_> =
-            train.par_iter().map(|(u, tags)| annotate(&lexicon, u, tags)).collect();
-        if sentences.iter().all(|sentence| sentence.repairs.is_empty()) {
+            train.par_iter().map(|(u, tags)| (*u, annotate(&lexicon, u, tags))).collect();
+        if sentences.iter().all(|(_, sentence)| sentence.repairs.is_empty()) {
             return Err(Error::NothingToLearn(config.kind));
         }
-        let estimate = |without: Range<usize>| {
-            let rest: Vec<_> =
-                sentences[..without.start].iter().chain(&sentences[without.end..]).collect();
+        let folds = folds::divide(sentences, config);
+        let estimate = |without: Option<usize>| {
+            let rest = folds.iter().enumerate().filter(|&(index, _)| Some(index) != without);
+            let rest: Vec<_> = rest.flat_map(|(_, fold)| fold).collect();
             Proposer::estimate(&rest, lexicon.vocabulary().size(), config)
         };
 
         let mut examples = Vec::new();
-        let fold_len = sentences.len().div_ceil(config.folds);
-        for (index, fold) in sentences.chunks(fold_len).enumerate() {
-            let proposer = estimate(index * fold_len..index * fold_len + fold.len())?;
+        for (index, fold) in folds.iter().enumerate() {
+            let proposer = estimate(Some(index))?;
             examples.par_extend(
                 fold.par_iter().flat_map_iter(|s| examples_of(s, &proposer, config.search)),
             );
@@ -140,7 +146,7 @@ impl ChannelModel {
             log::info!("weight of {name}: {weight:.3}");
         }
 
-        let proposer = estimate(0..0)?;
+        let proposer = estimate(None)?;
         let mut model = Self {
             lang,
             lexicon,

@@ -120,6 +120,20 @@ impl AnnotatedSentence {
         edits
     }
 
+    /// Runs it together with the `next`.
+    pub fn append(&mut self, next: Self) {
+        let offset = self.symbols.len();
+        let shift = |run: Range<usize>| offset + run.start..offset + run.end;
+        self.repairs.extend(next.repairs.into_iter().map(|repair| AnnotatedRepair {
+            reparandum: shift(repair.reparandum),
+            phrases: repair.phrases.into_iter().map(shift).collect(),
+            repair_len: repair.repair_len,
+        }));
+        self.tags.resize(offset, Tag::default());
+        self.tags.extend(next.tags);
+        self.symbols.extend(next.symbols);
+    }
+
     /// The sentence as it was meant.
     pub fn fluent(&self) -> Vec<Symbol> {
         fluent_between(&self.edits(), self.symbols.len()).map(|at| self.symbols[at]).collect()
