@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use yodomi_channel::ChannelModel;
 use yodomi_channel::lstm::LanguageModel;
 use yodomi_fusion::Fusion;
-use yodomi_model::{Detector, ModelFile, tables};
+use yodomi_model::{Detector, ModelFile};
 use yodomi_ops::Precision;
 use yodomi_tagger::Tagger;
 use yodomi_transcript::Lang;
@@ -33,7 +33,7 @@ fn load(bytes: &[u8], options: LoadOptions) -> Result<Box<dyn Detector>, yodomi_
     let tagger_alone = !options.rerank && file.parts().any(|part| part == Tagger::NAME);
     Ok(match if tagger_alone { Tagger::NAME } else { &file.system } {
         Tagger::NAME => Box::new(Tagger::load(&file, Tagger::NAME, options.precision)?),
-        ChannelModel::NAME => Box::new(tables::load::<ChannelModel>(&file, ChannelModel::NAME)?),
+        ChannelModel::NAME => Box::new(ChannelModel::load(&file, ChannelModel::NAME)?),
         Fusion::NAME => Box::new(Fusion::load(&file, options.precision)?),
         LanguageModel::NAME => return Err(yodomi_model::Error::OnlyAPart(file.system)),
         other => return Err(yodomi_model::Error::System(other.to_owned())),

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use yodomi_channel::rerank::Reranker;
 use yodomi_channel::text::Sentence;
 use yodomi_channel::{ChannelModel, Decider, Error, Judged, Oracle, windows};
-use yodomi_model::{Detector, Hearing, Input, Labelling, ModelFile, tables};
+use yodomi_model::{Detector, Hearing, Input, Labelling, ModelFile};
 use yodomi_ops::Precision;
 use yodomi_tagger::Tagger;
-use yodomi_transcript::{Kind, Lang};
+use yodomi_transcript::Lang;
 
 use crate::opinion::{Opinion, is_doubtful};
 use crate::{Config, Scorer, Trial};
@@ -71,11 +71,17 @@ impl Fusion {
                     "the tagger and the channel know different languages".into(),
                 ));
             }
-            if lexicon.kind() != Kind::Reparandum
-                || !tagger.config().kinds.contains(&Kind::Reparandum)
+            let kind = tagger.config().edit_kind();
+            if lexicon.kind() != kind || !tagger.config().kinds.contains(&kind) {
+                return Err(Error::Config(
+                    "the tagger and the channel must both find reparanda, or else fragments".into(),
+                ));
+            }
+            if tagger.dictionary().map(|d| d.checksum())
+                != lexicon.dictionary().map(|d| d.checksum())
             {
                 return Err(Error::Config(
-                    "the tagger and the channel must both find reparanda".into(),
+                    "the tagger and the channel must have the same dictionary, or none".into(),
                 ));
             }
         }
@@ -96,7 +102,7 @@ impl Fusion {
         let language_model = |part: &String| Scorer::load(file, part, precision);
         let has_tagger = file.parts().any(|part| part == Tagger::NAME);
         let parts = Parts {
-            channel: tables::load(file, ChannelModel::NAME)?,
+            channel: ChannelModel::load(file, ChannelModel::NAME)?,
             language_models: settings
                 .language_models
                 .iter()
@@ -112,7 +118,7 @@ impl Fusion {
     /// # Errors
     /// When their settings have no stored form.
     pub fn store(&self, file: &mut ModelFile<'_>) -> Result<(), Error> {
-        tables::store(&self.parts.channel, file, ChannelModel::NAME)?;
+        self.parts.channel.store(file, ChannelModel::NAME)?;
         for (model, part) in self.parts.language_models.iter().zip(&self.settings.language_models) {
             model.store(file, part)?;
         }

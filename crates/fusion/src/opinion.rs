@@ -54,7 +54,7 @@ impl<'a> Opinion<'a> {
     ) -> Self {
         let flags = |wanted| covered(utterance, &labelling.disfluencies, |kind| kind == wanted);
         Self {
-            best: flags(Kind::Reparandum),
+            best: flags(analysis.edit_kind()),
             fragments: flags(Kind::Fragment),
             marginals: sentence.tokens.iter().map(|&token| marginals[token]).collect(),
             n_best: OnceCell::new(),
@@ -116,7 +116,8 @@ impl<'a> Opinion<'a> {
             let (left, right) = (shown[symbol], shown.get(symbol + 1).copied());
             let changed = |token: usize| edits[token] != self.best[token];
             if changed(left) || right.is_some_and(changed) {
-                let is_inside = right.is_some_and(|right| edits[right]);
+                let is_inside = self.analysis.edit_kind() == Kind::Reparandum
+                    && right.is_some_and(|right| edits[right]);
                 for hidden in left + 1..right.unwrap_or(edits.len()) {
                     edits[hidden] = match (edits[left], self.best[left]) {
                         (true, _) => is_inside || self.fragments[hidden],
@@ -143,7 +144,7 @@ impl<'a> Opinion<'a> {
         }
         labelling.disfluencies.retain_mut(|span| {
             let symbols = self.sentence.symbols_in(&self.utterance.tokens_in(&span.bytes));
-            if span.kind == Kind::Reparandum && !symbols.is_empty() {
+            if span.kind == self.analysis.edit_kind() && !symbols.is_empty() {
                 let sum: Option<f32> = reranked[symbols.clone()].iter().copied().sum();
                 span.p = sum.map(|sum| sum / symbols.len() as f32).or(span.p);
             }

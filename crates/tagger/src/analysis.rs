@@ -8,7 +8,7 @@ use yodomi_ops::crf::Chain;
 use yodomi_ops::{Matrix, Var};
 use yodomi_transcript::{Disfluency, Kind, Utterance};
 
-use crate::labels::{Scheme, is_edit, link_repairs};
+use crate::labels::{Scheme, link_repairs};
 use crate::sentence::{Sentence, Span};
 use crate::tagger::Settings;
 
@@ -28,7 +28,9 @@ impl Scores<'_> {
     }
 }
 
-/// The tagger's view of one utterance. An *edit* is a token of a reparandum.
+/// The tagger's view of one utterance. An *edit* is a token of its [`edit_kind`].
+///
+/// [`edit_kind`]: crate::Config::edit_kind
 pub struct Analysis<'a> {
     pub(crate) settings: &'a Settings,
     pub(crate) utterance: &'a Utterance,
@@ -50,24 +52,21 @@ impl Analysis<'_> {
         self.decode(Some(edits))
     }
 
-    /// The probability that each token is an edit; zeros if the tagger has no repair states.
+    /// The probability that each token is an edit.
     pub fn edit_probabilities(&self) -> Vec<f32> {
-        let Some(repairs) = self.repairs() else { return vec![0.0; self.rows.len()] };
-        let marginals = repairs.chain.posterior(self.emissions(repairs)).marginals;
+        let scores = self.edit_scores();
+        let marginals = scores.chain.posterior(self.emissions(scores)).marginals;
         (0..self.rows.len())
-            .map(|word| repairs.probability(&marginals, word, Kind::Reparandum))
+            .map(|word| scores.probability(&marginals, word, self.edit_kind()))
             .collect()
     }
 
     /// The different sets of edits on the `count` best paths, the best first.
     pub fn n_best_edits(&self, count: usize) -> Vec<Vec<bool>> {
         let mut sets: Vec<Vec<bool>> = Vec::new();
-        for path in self
-            .repairs()
-            .into_iter()
-            .flat_map(|repairs| repairs.chain.n_best(self.emissions(repairs), count))
-        {
-            let edits = path.states.iter().map(|&state| is_edit(state.into())).collect();
+        let scores = self.edit_scores();
+        for path in scores.chain.n_best(self.emissions(scores), count) {
+            let edits = path.states.iter().map(|&state| self.is_edit(state.into())).collect();
             if !sets.contains(&edits) {
                 sets.push(edits);
             }
@@ -77,16 +76,26 @@ impl Analysis<'_> {
 
     /// For each candidate, the log-probability of all the paths that have exactly its edits.
     pub fn log_posteriors<'c>(&self, candidates: impl Iterator<Item = &'c [bool]>) -> Vec<f32> {
-        let Some(repairs) = self.repairs() else { return candidates.map(|_| 0.0).collect() };
-        let log_partition = |emissions: &[f32]| repairs.chain.posterior(emissions).log_partition;
-        let all = log_partition(self.emissions(repairs));
+        let scores = self.edit_scores();
+        let log_partition = |emissions: &[f32]| scores.chain.posterior(emissions).log_partition;
+        let all = log_partition(self.emissions(scores));
         candidates
-            .map(|edits| (log_partition(&self.restricted(repairs, edits)) - all) as f32)
+            .map(|edits| (log_partition(&self.restricted(scores, edits)) - all) as f32)
             .collect()
     }
 
-    fn repairs(&self) -> Option<&Scores<'_>> {
-        self.scores.last().filter(|scores| matches!(scores.scheme, Scheme::Repairs(_)))
+    /// The kind of its edits.
+    pub fn edit_kind(&self) -> Kind {
+        self.settings.config.edit_kind()
+    }
+
+    /// Repairs come last, and without them there is only one scheme.
+    fn edit_scores(&self) -> &Scores<'_> {
+        &self.scores[self.scores.len() - 1]
+    }
+
+    fn is_edit(&self, state: usize) -> bool {
+        self.edit_scores().scheme.kind(state) == Some(self.edit_kind())
     }
 
     fn emissions<'s>(&self, scores: &'s Scores<'_>) -> &'s [f32] {
@@ -94,12 +103,12 @@ impl Analysis<'_> {
     }
 
     /// The emissions, with the states that disagree with `edits` ruled out.
-    fn restricted(&self, repairs: &Scores<'_>, edits: &[bool]) -> Vec<f32> {
-        let rows = self.emissions(repairs).chunks_exact(repairs.scheme.states()).zip(edits);
+    fn restricted(&self, scores: &Scores<'_>, edits: &[bool]) -> Vec<f32> {
+        let rows = self.emissions(scores).chunks_exact(scores.scheme.states()).zip(edits);
         rows.flat_map(|(row, &edit)| {
             row.iter()
                 .enumerate()
-                .map(move |(state, &score)| if is_edit(state) == edit { score } else { -1e4 })
+                .map(move |(state, &score)| if self.is_edit(state) == edit { score } else { -1e4 })
         })
         .collect()
     }
@@ -107,8 +116,8 @@ impl Analysis<'_> {
     fn decode(&self, edits: Option<&[bool]>) -> Labelling {
         let (mut spans, mut probabilities): (Vec<Span>, Vec<f32>) = Default::default();
         for scores in self.scores.iter() {
-            let path = match (scores.scheme, edits) {
-                (Scheme::Repairs(_), Some(edits)) => {
+            let path = match edits {
+                Some(edits) if std::ptr::eq(scores, self.edit_scores()) => {
                     scores.chain.viterbi(&self.restricted(scores, edits))
                 }
                 _ => scores.chain.viterbi(self.emissions(scores)),

@@ -94,6 +94,8 @@ pub enum TokenInput {
     Similarity,
     /// Its part of speech and the other core features of Zayats et al.
     Core,
+    /// Its word and sound by a Japanese dictionary, and the later words that begin with that sound.
+    Readings,
 }
 
 /// The speech encoder and the attention.
@@ -220,6 +222,11 @@ impl Config {
             return Err("kinds is empty".into());
         }
         Ok(())
+    }
+
+    /// The kind whose tokens a fusion reranks: reparanda if it finds those, and else fragments.
+    pub fn edit_kind(&self) -> Kind {
+        if self.kinds.contains(&Kind::Reparandum) { Kind::Reparandum } else { Kind::Fragment }
     }
 
     /// What the network sees of a word.

@@ -71,6 +71,8 @@ pub(crate) struct TokenInputs {
     pub cues: Bags,
     /// Filled by the tagger's core features, if it has any.
     pub core: Bags,
+    /// Filled from the tagger's dictionary, if it has one.
+    pub readings: Bags,
 }
 
 impl TokenInputs {
@@ -89,6 +91,7 @@ impl TokenInputs {
             spelling: Bags::default(),
             cues: Bags::default(),
             core: Bags::default(),
+            readings: Bags::default(),
         };
         for Sentence { words, .. } in sentences {
             let stems: Vec<Stem<'_>> = words.iter().map(Stem::new).collect();

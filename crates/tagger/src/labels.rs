@@ -42,7 +42,7 @@ fn role(state: usize) -> Option<Role> {
 }
 
 /// Whether a repair state is part of a reparandum.
-pub(crate) fn is_edit(state: usize) -> bool {
+fn is_edit(state: usize) -> bool {
     !matches!(role(state), None | Some(Repair | Interregnum))
 }
 

@@ -16,6 +16,7 @@ mod inputs;
 mod labels;
 mod learning;
 mod network;
+mod readings;
 mod sentence;
 mod speech;
 mod tagger;

@@ -9,12 +9,14 @@ use yodomi_ops::{
 use crate::core_features::CORE_ROWS;
 use crate::inputs::{CUE_ROWS, MATCH_REACH, SPELLING_ROWS, TokenInputs};
 use crate::labels::Scheme;
+use crate::readings::READING_ROWS;
 use crate::tagger::Settings;
 use crate::{Decoder, SpeechConfig, TokenInput};
 
 const SPELLING_SIZE: usize = 32;
 const CUE_SIZE: usize = 48;
 const CORE_SIZE: usize = 64;
+const READING_SIZE: usize = 64;
 const SIMILARITY_HEADS: usize = 2;
 const SIMILARITY_SIZE: usize = 32;
 const EMBEDDING_INIT: Init<'_> = Init::Uniform(0.3);
@@ -26,6 +28,7 @@ pub(crate) struct Network {
     spelling: Option<ParamId>,
     cues: Option<ParamId>,
     core: Option<ParamId>,
+    readings: Option<ParamId>,
     layers: Vec<Layer>,
     pub heads: Vec<Head>,
     pub pos: Option<Linear>,
@@ -133,6 +136,8 @@ impl Network {
             .any(|input| config.uses(input));
         let cues = table(has_cues, "cues", CUE_ROWS, CUE_SIZE)?;
         let core = table(config.uses(TokenInput::Core), "core", CORE_ROWS, CORE_SIZE)?;
+        let readings =
+            table(config.uses(TokenInput::Readings), "readings", READING_ROWS, READING_SIZE)?;
 
         let mut attention = config
             .speech
@@ -190,6 +195,7 @@ impl Network {
             spelling,
             cues,
             core,
+            readings,
             layers,
             heads,
             pos,
@@ -204,12 +210,13 @@ impl Network {
         inputs: TokenInputs,
         memory: Option<&Memory>,
     ) -> (Var, Vec<Var>) {
-        let TokenInputs { sequences, words, spelling, cues, core } = inputs;
+        let TokenInputs { sequences, words, spelling, cues, core, readings } = inputs;
         let tables = [
             (Some(self.words), words),
             (self.spelling, spelling),
             (self.cues, cues),
             (self.core, core),
+            (self.readings, readings),
         ];
         let embedded = tables
             .into_iter()

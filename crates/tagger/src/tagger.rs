@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use yodomi_dictionary::Dictionary;
 use yodomi_model::{Calibration, Detector, Error, Hearing, Input, Labelling, ModelFile};
 use yodomi_ops::{Builder, Graph, Matrix, Memory, Params, Precision, Random, Var, ctc};
 use yodomi_transcript::{Kind, Lang, Utterance};
@@ -15,7 +16,7 @@ use crate::inputs::TokenInputs;
 use crate::network::Network;
 use crate::speech::{self, Spelling};
 use crate::vocabulary::Vocabulary;
-use crate::{Config, CoreFeatures, Sentence, TokenInput};
+use crate::{Config, CoreFeatures, Sentence, TokenInput, readings};
 
 /// The most letters that the encoder learns to spell; the rest share one unit.
 const LETTER_LIMIT: usize = 250;
@@ -40,6 +41,7 @@ pub struct Tagger {
     pub(crate) network: Network,
     pub(crate) params: Params,
     core: Option<CoreFeatures>,
+    dictionary: Option<Dictionary>,
 }
 
 impl Tagger {
@@ -94,7 +96,7 @@ impl Tagger {
 
     fn build(settings: Settings, mut builder: Builder) -> Result<Self, Error> {
         let network = Network::new(&mut builder, &settings)?;
-        Ok(Self { settings, network, params: builder.finish(), core: None })
+        Ok(Self { settings, network, params: builder.finish(), core: None, dictionary: None })
     }
 
     /// Reads the tagger stored as `part`.
@@ -109,6 +111,9 @@ impl Tagger {
         if tagger.config().uses(TokenInput::Core) {
             tagger.core = Some(CoreFeatures::load(file, part, precision)?);
         }
+        if tagger.config().uses(TokenInput::Readings) {
+            tagger.dictionary = Some(Dictionary::load(file)?);
+        }
         Ok(tagger)
     }
 
@@ -119,6 +124,7 @@ impl Tagger {
     pub fn store(&self, file: &mut ModelFile<'_>, part: &str) -> Result<(), Error> {
         file.put_matrices(part, self.params.iter(), self.config().storage);
         self.core.iter().try_for_each(|core| core.store(file, part))?;
+        self.dictionary.iter().try_for_each(|dictionary| dictionary.store(file))?;
         file.put_settings(part, &self.settings)
     }
 
@@ -147,6 +153,16 @@ impl Tagger {
         self.core = Some(core);
     }
 
+    /// Supplies what the input `readings` needs; a tagger with that input cannot run without it.
+    pub fn set_dictionary(&mut self, dictionary: Dictionary) {
+        self.dictionary = Some(dictionary);
+    }
+
+    /// That dictionary.
+    pub fn dictionary(&self) -> Option<&Dictionary> {
+        self.dictionary.as_ref()
+    }
+
     /// Starts each word's embedding from `known`, where that has one of the same size,
     /// and returns how many did.
     pub fn set_embeddings<'e>(&mut self, known: impl Fn(&str) -> Option<&'e [f32]>) -> usize {
@@ -171,6 +187,9 @@ impl Tagger {
         let mut inputs = TokenInputs::new(self.config(), &self.settings.words, sentences, forget);
         if let Some(core) = &self.core {
             inputs.core = core.bags(sentences);
+        }
+        if let Some(dictionary) = &self.dictionary {
+            inputs.readings = readings::bags(dictionary, sentences);
         }
         inputs
     }

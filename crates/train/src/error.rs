@@ -19,6 +19,9 @@ pub enum Error {
     /// Features cannot be read.
     #[error(transparent)]
     Features(#[from] yodomi_features::Error),
+    /// A dictionary cannot be compiled.
+    #[error(transparent)]
+    Dictionary(#[from] yodomi_dictionary::Error),
     /// The model to start from cannot be read.
     #[error("the model to start from: {0}")]
     Init(yodomi_model::Error),

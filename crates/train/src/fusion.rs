@@ -8,7 +8,7 @@ use serde::Deserialize;
 use yodomi_channel::ChannelModel;
 use yodomi_channel::lstm::LanguageModel;
 use yodomi_fusion::{Config, Fusion, Parts, Scorer, Trial};
-use yodomi_model::{Card, Detector, Input, ModelFile, tables};
+use yodomi_model::{Card, Detector, Input, ModelFile};
 use yodomi_ops::{Matrix, Precision};
 use yodomi_tagger::Tagger;
 use yodomi_transcript::Utterance;
@@ -67,7 +67,7 @@ fn read_parts(paths: &Paths) -> Result<Parts, Error> {
     let arpa =
         paths.arpa.iter().map(|path| read_arpa(path).map_err(|cause| Error::file(path, cause)));
     Ok(Parts {
-        channel: read_part(&paths.channel, ChannelModel::NAME, tables::load)?,
+        channel: read_part(&paths.channel, ChannelModel::NAME, ChannelModel::load)?,
         language_models: paths.lstm.iter().map(lstm).chain(arpa).collect::<Result<_, _>>()?,
         tagger: paths.tagger.as_ref().map(tagger).transpose()?,
     })

@@ -8,6 +8,7 @@ use rand::{Rng, SeedableRng};
 use rayon::prelude::*;
 use serde::Deserialize;
 use yodomi_channel::lstm::LanguageModel;
+use yodomi_dictionary::Dictionary;
 use yodomi_model::{Calibration, Card, Detector, Input, ModelFile};
 use yodomi_ops::{Gradients, Matrix, Params, Precision, Random};
 use yodomi_tagger::{Augmentation, Config, CoreFeatures, Example, Sentence, Tagger, TokenInput};
@@ -42,6 +43,8 @@ struct Parts {
     pos: Option<PathBuf>,
     /// An LSTM language model whose embeddings the tagger starts from.
     embeddings: Option<PathBuf>,
+    /// The source of a MeCab dictionary, for the input `readings`.
+    dictionary: Option<PathBuf>,
 }
 
 impl Parts {
@@ -56,6 +59,12 @@ impl Parts {
             })?;
             let core = CoreFeatures::estimate(pos, &sentences(train).collect::<Vec<_>>());
             tagger.set_core_features(core.map_err(|cause| Error::file(path, cause))?);
+        }
+        if tagger.config().inputs.contains(&TokenInput::Readings) {
+            let lacking = || recipe.error("the input \"readings\" needs parts.dictionary");
+            tagger.set_dictionary(Dictionary::compile(
+                self.dictionary.as_ref().ok_or_else(lacking)?,
+            )?);
         }
         if let Some(path) = &self.embeddings {
             let model = read_part(path, LanguageModel::NAME, |file, part| {

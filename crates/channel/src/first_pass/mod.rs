@@ -11,7 +11,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use yodomi_model::{Detector, Input, Labelling};
+use yodomi_dictionary::Dictionary;
+use yodomi_model::{Detector, Input, Labelling, ModelFile, tables};
 use yodomi_ngram::{NgramConfig, NgramModel};
 use yodomi_transcript::{Kind, Lang, Utterance};
 
@@ -90,7 +91,7 @@ impl ChannelConfig {
     }
 }
 
-/// The noisy channel model with its n-gram models and reranker. [`crate::tables`] stores it.
+/// The noisy channel model with its n-gram models and reranker.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ChannelModel {
     lang: Lang,
@@ -114,11 +115,12 @@ impl ChannelModel {
     pub fn train(
         config: &ChannelConfig,
         lang: Lang,
+        dictionary: Option<Dictionary>,
         train: &[(&Utterance, Vec<Tag>)],
         dev: &[&Utterance],
     ) -> Result<(Self, Oracle), Error> {
         config.validate()?;
-        let lexicon = Lexicon::learn(train, config.kind, config.vocabulary);
+        let lexicon = Lexicon::learn(train, config.kind, config.vocabulary).with(dictionary);
         let sentences: Vec<_> =
             train.par_iter().map(|(u, tags)| (*u, annotate(&lexicon, u, tags))).collect();
         if sentences.iter().all(|(_, sentence)| sentence.repairs.is_empty()) {
@@ -157,6 +159,26 @@ impl ChannelModel {
         };
         let oracle = model.calibrate(dev);
         Ok((model, oracle))
+    }
+
+    /// Reads the model stored as `part`, and the file's dictionary if it has one.
+    ///
+    /// # Errors
+    /// When that part is missing or damaged.
+    pub fn load(file: &ModelFile<'_>, part: &str) -> Result<Self, yodomi_model::Error> {
+        let model: Self = tables::load(file, part)?;
+        let has_dictionary = file.parts().any(|part| part == Dictionary::NAME);
+        let dictionary = has_dictionary.then(|| Dictionary::load(file)).transpose()?;
+        Ok(Self { lexicon: model.lexicon.with(dictionary), ..model })
+    }
+
+    /// Stores it as `part`.
+    ///
+    /// # Errors
+    /// When it has no stored form.
+    pub fn store(&self, file: &mut ModelFile<'_>, part: &str) -> Result<(), yodomi_model::Error> {
+        self.lexicon.dictionary().map_or(Ok(()), |dictionary| dictionary.store(file))?;
+        tables::store(self, file, part)
     }
 
     fn calibrate(&mut self, dev: &[&Utterance]) -> Oracle {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use yodomi_dictionary::Dictionary;
 use yodomi_ngram::{UNKNOWN, Vocabulary};
 use yodomi_transcript::{Disfluency, Kind, Utterance, normal_form};
 
@@ -23,6 +24,9 @@ pub struct Lexicon {
     /// `[ids]`: a number for the word's commonest part of speech. It stands in for a tagger.
     classes: Vec<u8>,
     fillers: Vec<u32>,
+    /// It is stored as a part of its own.
+    #[serde(skip)]
+    dictionary: Option<Dictionary>,
 }
 
 impl Lexicon {
@@ -65,7 +69,23 @@ impl Lexicon {
             id != UNKNOWN && filler_counts[id as usize] as f32 >= FILLER_SHARE * uses as f32
         };
         let fillers = (0..vocabulary.size() as u32).filter(is_filler).collect();
-        Self { kind, vocabulary, classes: tag_counts.iter().map(&mut class).collect(), fillers }
+        Self {
+            kind,
+            vocabulary,
+            classes: tag_counts.iter().map(&mut class).collect(),
+            fillers,
+            dictionary: None,
+        }
+    }
+
+    /// With a dictionary, characters are compared by their sounds and classed by their words.
+    pub(crate) fn with(self, dictionary: Option<Dictionary>) -> Self {
+        Self { dictionary, ..self }
+    }
+
+    /// That dictionary.
+    pub fn dictionary(&self) -> Option<&Dictionary> {
+        self.dictionary.as_ref()
     }
 
     /// The kind of span that the channel finds.

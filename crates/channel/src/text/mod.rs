@@ -3,6 +3,7 @@
 mod annotation;
 mod lexicon;
 mod sentence;
+mod sounds;
 
 pub use annotation::annotate;
 pub use lexicon::Lexicon;

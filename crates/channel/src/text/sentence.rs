@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use yodomi_transcript::{Disfluency, Kind, RepairType, Utterance, normal_form};
 
-use super::Lexicon;
+use super::{Lexicon, sounds};
 use crate::ChosenEdit;
 use crate::noisy::{Operation, Repair, Symbol};
 use yodomi_model::hash::checksum;
@@ -53,7 +53,11 @@ impl Sentence {
                 after_hesitation,
             }
         };
-        Self { symbols: tokens.iter().map(symbol).collect(), tokens }
+        let mut sentence = Self { symbols: tokens.iter().map(symbol).collect(), tokens };
+        if let Some(dictionary) = lexicon.dictionary() {
+            sounds::apply(dictionary, utterance, &mut sentence);
+        }
+        sentence
     }
 
     /// The symbols among a run of tokens.
