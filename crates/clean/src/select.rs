@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use yodomi_transcript::{Kind, Lang, RepairType, Utterance, normal_form, tokenise};
 
+use crate::guard::may_point;
+use crate::lexicon::Line;
+
 /// What to delete.
 #[derive(Clone, Debug)]
 pub struct CleanOptions {
@@ -72,6 +75,11 @@ pub(crate) fn select(utterance: &Utterance, options: &CleanOptions) -> Vec<Optio
                     && options.remove.contains(&Kind::Reparandum) =>
             {
                 goes
+            }
+            // Most often あの before a word is a filler, and is reported as one. The text alone
+            // cannot prove it, and deleting a demonstrative would change the meaning.
+            _ if found.kind != Kind::Reparandum && may_point(Line(utterance), &tokens) => {
+                found.p.is_none()
             }
             _ => found.p.is_none_or(|p| p >= options.threshold),
         };

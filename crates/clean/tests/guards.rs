@@ -1,6 +1,6 @@
 //! The guards, on findings that a model might make.
 
-use yodomi_clean::{guard, guard_all};
+use yodomi_clean::{CleanOptions, clean, guard, guard_all};
 use yodomi_transcript::{Lang, bracket};
 
 /// The lines of `cases` in which the number of findings after the guards is not as `expected`.
@@ -41,7 +41,7 @@ fn findings_that_lose_meaning_are_dropped() {
            do it [ step by + step ] please
            I like [ it. + It ] works.
            {E I mean} it
-           {F はい}、{F その}店は{F まあ}まあです
+           {F はい}、{W その}店は{F まあ}まあで{W まだ}まだです
            [いろ+いろ]な{W 人}々が[とき+どき]来る
            [行かない+行く]よ"#,
         |_| 0,
@@ -66,6 +66,16 @@ fn real_disfluencies_pass() {
          {F あのー}、{F あの}、{W きょ}今日は[その+その]本を{F えっと}読む",
         |before| before,
     );
+}
+
+#[test]
+fn a_filler_that_may_be_a_demonstrative_is_reported_but_not_deleted() {
+    let marked = "{F あの}私は{F その}店で{F あの}、{B うんうん}";
+    let mut utterance = bracket::parse("1", marked, Some(Lang::Ja)).unwrap();
+    utterance.disfluencies.iter_mut().for_each(|found| found.p = Some(0.9));
+    guard(&mut utterance);
+    assert_eq!(utterance.disfluencies.len(), 4);
+    assert!(clean(&utterance, &CleanOptions::default()).starts_with("私はその店で"));
 }
 
 #[test]

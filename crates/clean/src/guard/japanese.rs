@@ -2,17 +2,20 @@
 
 use std::ops::Range;
 
-use yodomi_transcript::{Kind, Words};
+use yodomi_transcript::{Kind, Lang, Words};
 
 use super::Finding;
+use crate::lexicon::Line;
 
 static ANSWERS: Words =
     Words::new("はい はーい いいえ いえ いや ええ うん ううん そう そうです そうですね");
 static DEMONSTRATIVES: Words = Words::new("この その あの どの これ それ あれ こう");
 /// Two-kana words whose repetition is no word.
-static NEVER_DOUBLED: Words = Words::new(
-    "この その あの どの これ それ あれ そこ えと えー あー うー んー でも から まだ もう",
-);
+static NEVER_DOUBLED: Words =
+    Words::new("この その あの どの これ それ あれ えと えー あー うー んー でも から もう");
+/// Beginnings of words that no demonstrative can stand before.
+const NEVER_POINTED_AT: &str = "ー ｰ 〜 ～ 私 わたし 僕 俺 自分 今日 明日 昨日 最近 この その あの どの \
+    これ それ あれ えー えっ えと まあ まー やっぱ ちょっと なんか";
 const NEGATIONS: [&str; 4] = ["ない", "なかっ", "なく", "ません"];
 const APOLOGIES: [&str; 5] = ["すみません", "すいません", "ごめん", "申し訳", "失礼"];
 
@@ -26,22 +29,24 @@ pub(super) fn loses_meaning(finding: &Finding) -> bool {
     let is_word = match finding.found.kind {
         Kind::EditingTerm => return false,
         Kind::Backchannel => return loses(&APOLOGIES),
-        Kind::Filler | Kind::Marker => ANSWERS.contains(&own) || is_pointing(finding, &own),
+        Kind::Filler | Kind::Marker => ANSWERS.contains(&own),
         Kind::Fragment | Kind::Reparandum => {
-            !repair.starts_with(&own) && (ANSWERS.contains(&own) || is_pointing(finding, &own))
+            !repair.starts_with(&own)
+                && (ANSWERS.contains(&own) || may_point(finding.line, &finding.tokens))
         }
     };
     is_word || loses(&NEGATIONS) || loses(&APOLOGIES) || is_in_double(finding)
 }
 
-/// あの人 points at someone; あのー、 and あの私は do not.
-fn is_pointing(finding: &Finding, own: &str) -> bool {
-    let (line, end) = (finding.line, finding.tokens.end);
-    let following: String = finding.words(&(end..end + 2)).collect();
-    let cannot_be_pointed_at = following.starts_with(['ー', '〜', '～', '私', '僕', '俺'])
-        || DEMONSTRATIVES.contains(&following)
-        || ["えー", "えっ", "えと", "まあ"].contains(&following.as_str());
-    DEMONSTRATIVES.contains(own) && line.is_joined(end) && !cannot_be_pointed_at
+/// Whether some tokens could be a demonstrative, as in あの人 but not あのー、 or あの私は.
+pub(crate) fn may_point(line: Line<'_>, tokens: &Range<usize>) -> bool {
+    let text = |tokens: Range<usize>| tokens.map(|index| line.word(index)).collect::<String>();
+    if line.0.lang != Some(Lang::Ja) || !DEMONSTRATIVES.contains(&text(tokens.clone())) {
+        return false;
+    }
+    let following = text(tokens.end..tokens.end + 4);
+    line.is_joined(tokens.end)
+        && !NEVER_POINTED_AT.split(' ').any(|start| following.starts_with(start))
 }
 
 /// Whether it is part of a word made by doubling: いろいろ, ときどき, 人々, 毎日毎日.

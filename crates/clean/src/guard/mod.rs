@@ -10,6 +10,7 @@ use yodomi_transcript::{Disfluency, Kind, Lang, Utterance};
 
 use crate::lexicon::{Line, is_link};
 use crate::passage::Passage;
+pub(crate) use japanese::may_point;
 
 /// How far a guard looks for the end of a run of words, in tokens.
 const REACH: usize = 32;
