@@ -14,49 +14,69 @@ pub(crate) struct Node {
     /// `None` for an unknown word.
     pub entry: Option<usize>,
     /// The least cost from its start to the end of the sentence.
-    pub onward: i32,
-    /// The word that follows it on that path.
-    pub next: usize,
+    onward: i64,
 }
 
-/// The least cost of some path up to a place, and the class of its last word.
+/// The `N` cheapest of some paths, each with the class of the word at its open end. A fixed number
+/// makes the loops over them free of branches; more would seldom change a minimum.
 #[derive(Clone, Copy)]
-struct Arrival {
-    class: u16,
-    cost: i32,
+struct Cheapest<const N: usize>([i64; N]);
+
+type Departures = Cheapest<6>;
+type Arrivals = Cheapest<4>;
+
+impl<const N: usize> Cheapest<N> {
+    /// Dearer than any path, even when two are added.
+    const NONE: Self = Self([1 << 60; N]);
+
+    fn offer(&mut self, cost: i64, class: u16) {
+        let mut path = cost << 16 | i64::from(class);
+        for kept in &mut self.0 {
+            (*kept, path) = (path.min(*kept), path.max(*kept));
+        }
+    }
+
+    /// The least sum of a path's cost and what `more` gives for its class.
+    #[inline]
+    fn least(&self, more: impl Fn(u16) -> i64) -> i64 {
+        self.0.iter().fold(i64::MAX, |least, &path| least.min((path >> 16) + more(path as u16)))
+    }
 }
 
 pub(crate) struct Lattice<'a> {
     dictionary: &'a Dictionary,
     /// In order of their starts. The last is the end of the sentence.
-    pub nodes: Vec<Node>,
+    nodes: Vec<Node>,
     /// `[characters + 2]`: the first node that starts at each place.
     starts: Vec<usize>,
+    /// `[characters + 1]`: the ways from each place to the end.
+    departures: Vec<Departures>,
 }
 
 impl<'a> Lattice<'a> {
     pub fn new(dictionary: &'a Dictionary, text: &[Character<'_>]) -> Self {
         let nodes = Vec::with_capacity(8 * text.len());
-        let mut lattice = Self { dictionary, nodes, starts: vec![0] };
+        let departures = vec![Departures::NONE; text.len() + 1];
+        let mut lattice = Self { dictionary, nodes, starts: vec![0], departures };
         for start in 0..text.len() {
             lattice.add_words(text, start);
             lattice.starts.push(lattice.nodes.len());
         }
+        // onward[n] = cost[n] + min over the m that start where n ends of link[n, m] + onward[m]
+        lattice.departures[text.len()].offer(0, 0);
+        for index in (0..lattice.nodes.len()).rev() {
+            let Node { characters: Range { start, end }, class, cost, .. } = lattice.nodes[index];
+            let onward = i64::from(cost) + lattice.cost_after(class, end);
+            lattice.nodes[index].onward = onward;
+            lattice.departures[start].offer(onward, class);
+        }
         lattice.add(text.len()..text.len(), (0, 0), None);
         lattice.starts.push(lattice.nodes.len());
-
-        // onward[n] = cost[n] + min over the m that start where n ends of link[n, m] + onward[m]
-        for index in (0..lattice.nodes.len() - 1).rev() {
-            let Node { class, ref characters, .. } = lattice.nodes[index];
-            let (onward, next) = lattice.best_after(class, characters.end);
-            let node = &mut lattice.nodes[index];
-            (node.onward, node.next) = (i32::from(node.cost) + onward, next);
-        }
         lattice
     }
 
     fn add(&mut self, characters: Range<usize>, (class, cost): (u16, i8), entry: Option<usize>) {
-        self.nodes.push(Node { characters, class, cost, entry, onward: 0, next: 0 });
+        self.nodes.push(Node { characters, class, cost, entry, onward: 0 });
     }
 
     /// No word runs across punctuation, and any word may be drawn out by length marks.
@@ -101,69 +121,51 @@ impl<'a> Lattice<'a> {
         &self.nodes[self.starts[place]..self.starts[place + 1]]
     }
 
-    /// The least cost from `place` to the end after a word of `class`, and the first node on the way.
+    /// The least cost from `place` to the end, after a word of `class`.
     #[inline]
-    pub fn best_after(&self, class: u16, place: usize) -> (i32, usize) {
+    fn cost_after(&self, class: u16, place: usize) -> i64 {
         let links = self.dictionary.links_after(class);
-        let cost = |node: &Node| i32::from(links[usize::from(node.class)]) + node.onward;
-        let costs = self.starting_at(place).iter().map(cost).zip(self.starts[place]..);
-        costs.min().unwrap_or_default()
+        self.departures[place].least(|next| links[usize::from(next)].into())
     }
 
     /// The nodes of the cheapest path, the end of the sentence included.
     pub fn best_path(&self) -> impl Iterator<Item = &Node> {
-        let first = &self.nodes[self.best_after(0, 0).1];
-        std::iter::successors(Some(first), |node| {
-            (!node.characters.is_empty()).then(|| &self.nodes[node.next])
+        let best_after = |class: u16, place: usize| {
+            let links = self.dictionary.links_after(class);
+            let cost = |node: &&Node| i64::from(links[usize::from(node.class)]) + node.onward;
+            self.starting_at(place).iter().min_by_key(cost)
+        };
+        std::iter::successors(best_after(0, 0), move |node| {
+            best_after(node.class, node.characters.end).filter(|_| !node.characters.is_empty())
         })
     }
 
-    /// `[characters][lengths]`: the least cost of the sentence without the 1 to `N` characters from
-    /// each on, where `is_wanted` holds for all of them.
-    pub fn costs_without<const N: usize>(
+    /// `[characters][lengths]`: how much less the sentence costs without the 1 to `N` characters
+    /// from each on, where `is_wanted` holds for all of them.
+    pub fn savings<const N: usize>(
         &self,
         is_wanted: impl Fn(usize) -> bool,
     ) -> Vec<[Option<i32>; N]> {
-        let places = self.starts.len() - 2;
-        let mut arrivals = vec![Arrivals::default(); places + 1];
-        arrivals[0].offer(Arrival { class: 0, cost: 0 });
+        let (places, total) = (self.departures.len() - 1, self.cost_after(0, 0));
+        let mut arrivals = vec![Arrivals::NONE; places + 1];
+        arrivals[0].offer(0, 0);
         let at_place = |place: usize| {
             let here = arrivals[place];
+            // No word ends before a length mark, so no path arrives there.
+            if here.0 == Arrivals::NONE.0 {
+                return [None; N];
+            }
             for node in self.starting_at(place) {
-                let via = |from: &Arrival| {
-                    let link = self.dictionary.links_after(from.class)[usize::from(node.class)];
-                    from.cost + i32::from(link) + i32::from(node.cost)
-                };
-                if let Some(cost) = here.iter().map(via).min() {
-                    arrivals[node.characters.end].offer(Arrival { class: node.class, cost });
-                }
+                let link = |from| self.dictionary.links_after(from)[usize::from(node.class)].into();
+                let cost = here.least(link) + i64::from(node.cost);
+                arrivals[node.characters.end].offer(cost, node.class);
             }
             let wanted = (place..places).take(N).take_while(|&at| is_wanted(at)).count();
             std::array::from_fn(|last| {
-                let via =
-                    |from: &Arrival| from.cost + self.best_after(from.class, place + last + 1).0;
-                here.iter().filter(|_| last < wanted).map(via).min()
+                let without = || here.least(|from| self.cost_after(from, place + last + 1));
+                (last < wanted).then(|| (total - without()) as i32)
             })
         };
         (0..places).map(at_place).collect()
-    }
-}
-
-/// The cheapest few arrivals at a place, in order. More would seldom change a minimum.
-#[derive(Clone, Copy, Default)]
-struct Arrivals([Option<Arrival>; 4]);
-
-impl Arrivals {
-    fn offer(&mut self, arrival: Arrival) {
-        let dearer =
-            self.0.iter().position(|kept| kept.is_none_or(|kept| kept.cost > arrival.cost));
-        if let Some(at) = dearer {
-            self.0[at..].rotate_right(1);
-            self.0[at] = Some(arrival);
-        }
-    }
-
-    fn iter(&self) -> impl Iterator<Item = &Arrival> {
-        self.0.iter().flatten()
     }
 }

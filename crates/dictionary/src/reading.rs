@@ -57,8 +57,6 @@ impl Dictionary {
     /// Reads a sentence.
     pub fn read(&self, text: &[Character<'_>]) -> Reading {
         let lattice = Lattice::new(self, text);
-        let total = lattice.best_after(0, 0).0;
-        let costs = lattice.costs_without(|at| text[at].kana().is_some());
         let onsets = |place: usize| {
             let entries = lattice.starting_at(place).iter().filter_map(|node| node.entry);
             let sounds = entries.filter_map(|entry| self.stem(entry).next());
@@ -66,7 +64,7 @@ impl Dictionary {
         };
         let mut reading = Reading {
             words: Vec::new(),
-            savings: costs.into_iter().map(|costs| costs.map(|cost| Some(total - cost?))).collect(),
+            savings: lattice.savings(|at| text[at].kana().is_some()),
             sounds: Vec::with_capacity(2 * text.len()),
             starts: vec![0],
             onsets: (0..text.len()).map(onsets).collect(),
