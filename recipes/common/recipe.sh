@@ -90,7 +90,7 @@ score_tables() {
 
   # The control gives each utterance the audio of the one before it.
   yodomi data combine "$set" -o "$out/shifted"
-  awk '{ id[NR] = $1; at[NR] = $2 } END { for (n = 1; n <= NR; n++) print id[n], at[n > 1 ? n - 1 : NR] }' \
+  awk '{ id[NR] = $1; at[NR] = $2 } END { for (n = 1; n <= NR; n++) print id[n], at[(n + NR - 2) % NR + 1] }' \
     "$set/feats.scp" >"$out/shifted/feats.scp"
   yodomi tag "$out/shifted" --model "$models/location" --no-guards --retime -o "$out/other-audio.jsonl"
 
