@@ -1,5 +1,5 @@
 """Speaks the train, dev and test sets of a prepared corpus, and writes data directories with 8 kHz
-synthetic speech, its true word times, and the annotations. No training speaker has the test voice.
+synthetic speech, its true word times, and the annotations. The English test voice is a new one.
 """
 
 import argparse
@@ -14,11 +14,11 @@ from pathlib import Path
 
 import numpy as np
 
-from . import acoustics, choose, datadir, english
+from . import acoustics, choose, datadir, english, japanese
 from .render import RATE, Speaker, render
 from .script import Line
 
-LANGUAGES = {english.CODE: english}
+LANGUAGES = {english.CODE: english, japanese.CODE: japanese}
 
 Tables = dict[str, list[tuple[str, str]]]
 
