@@ -82,6 +82,14 @@ impl Resampler {
         (inputs * self.offsets.len() as u64).div_ceil(self.period_inputs as u64)
     }
 
+    /// The inputs in a period, each phase's first input from the start of the period, and the
+    /// weights, `[phase][taps]`: what another implementation needs. Ask before any input is pushed.
+    pub fn filters(&self) -> (usize, Vec<isize>, &[f32]) {
+        let padding = self.input.len() as isize;
+        let firsts = self.offsets.iter().map(|&offset| offset as isize - padding).collect();
+        (self.period_inputs, firsts, &self.weights)
+    }
+
     /// Takes more input, and appends the outputs that it completes.
     pub fn push(&mut self, samples: &[f32], output: &mut Vec<f32>) {
         self.input.extend_from_slice(samples);

@@ -19,6 +19,7 @@ use std::io::{ErrorKind, Write};
 use std::num::NonZeroUsize;
 
 use clap::{Parser, Subcommand};
+use yodomi_ops::Device;
 
 /// Finds fillers, word fragments and self-repairs in English and Japanese speech.
 #[derive(Parser)]
@@ -30,6 +31,10 @@ struct Arguments {
     /// Worker threads [default: one per core]
     #[arg(long, global = true, value_name = "N")]
     threads: Option<NonZeroUsize>,
+
+    /// Where networks run and `features` computes: cpu, cuda or cuda:N
+    #[arg(long, global = true, value_name = "DEVICE", default_value = "cpu")]
+    device: Device,
 }
 
 #[derive(Subcommand)]
@@ -80,8 +85,9 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 
 fn dispatch(arguments: Arguments) -> anyhow::Result<()> {
     let threads = arguments.threads.map_or(0, NonZeroUsize::get);
-    rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(|| {
-        match arguments.command {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
+    arguments.device.run(|| {
+        pool.install(|| match arguments.command {
             Command::Tag(arguments) => tag::run(arguments),
             Command::Clean(arguments) => clean::run(&arguments),
             Command::Stats(arguments) => stats::run(&arguments),
@@ -91,8 +97,8 @@ fn dispatch(arguments: Arguments) -> anyhow::Result<()> {
             Command::Data(arguments) => data::run(arguments),
             Command::Score(arguments) => score::run(arguments),
             Command::Features(arguments) => features::run(&arguments),
-        }
-    })
+        })
+    })?
 }
 
 fn is_broken_pipe(error: &anyhow::Error) -> bool {

@@ -48,11 +48,11 @@ pub struct ModelArguments {
     #[arg(long)]
     no_guards: bool,
 
-    /// Number type of the networks' products
+    /// Number type of the networks' products; a GPU computes int8 in bf16
     #[arg(long, value_enum, default_value_t = NumberType::Int8)]
     precision: NumberType,
 
-    /// About how many tokens the model sees at once; it changes the speed, never the result
+    /// About how many tokens the model sees at once; on the CPU it never changes the result
     #[arg(long, value_name = "N", default_value_t = Options::default().batch_tokens)]
     batch_tokens: usize,
 }

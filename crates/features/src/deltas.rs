@@ -7,7 +7,7 @@ use crate::simd::add_scaled;
 /// The slope of a line fitted to five frames.
 pub(crate) const DELTA: [f32; 5] = [-0.2, -0.1, 0.0, 0.1, 0.2];
 /// `DELTA` convolved with itself.
-const DELTA_DELTA: [f32; 9] = [0.04, 0.04, 0.01, -0.04, -0.1, -0.04, 0.01, 0.04, 0.04];
+pub(crate) const DELTA_DELTA: [f32; 9] = [0.04, 0.04, 0.01, -0.04, -0.1, -0.04, 0.01, 0.04, 0.04];
 pub(crate) const REACH: usize = DELTA_DELTA.len() / 2;
 
 /// The centre frame, its deltas and its delta-deltas.

@@ -167,7 +167,7 @@ pub fn from_samples(samples: &[f32], sample_rate: u32, kind: Kind) -> Result<Fra
     Ok(frames)
 }
 
-fn check_rate(sample_rate: u32) -> Result<(), Error> {
+pub(crate) fn check_rate(sample_rate: u32) -> Result<(), Error> {
     if SAMPLE_RATES.contains(&sample_rate) { Ok(()) } else { Err(Error::SampleRate(sample_rate)) }
 }
 

@@ -1,5 +1,8 @@
 //! Log mel energies, as from Kaldi's `compute-fbank-feats --num-mel-bins=40 --dither=0`.
 
+#[cfg(feature = "cuda")]
+pub(crate) mod cuda;
+
 use std::f64::consts::TAU;
 use std::sync::{Arc, Mutex, PoisonError};
 

@@ -13,6 +13,8 @@
 
 mod cmvn;
 mod context;
+#[cfg(feature = "cuda")]
+pub mod cuda;
 mod deltas;
 mod error;
 mod extractor;

@@ -55,6 +55,16 @@ impl Banded {
         Self { blocks: (0..outputs).step_by(LANES).map(block).collect() }
     }
 
+    /// `[outputs, inputs]`, with its zeros.
+    #[cfg(feature = "cuda")]
+    pub fn to_dense(&self, outputs: usize, inputs: usize) -> Vec<f32> {
+        let weight = |output: usize, input: usize| {
+            let (start, weights) = &self.blocks[output / LANES];
+            Some(weights.get(input.checked_sub(*start)?)?[output % LANES])
+        };
+        (0..outputs * inputs).map(|at| weight(at / inputs, at % inputs).unwrap_or(0.0)).collect()
+    }
+
     /// Outputs `block * LANES` onwards of the product with `input`.
     #[inline(always)]
     pub fn block_times(&self, block: usize, input: &[f32]) -> Lanes {

@@ -21,9 +21,11 @@ pub struct FrameStream {
     chunk: Vec<f32>,
     extractor: Option<Extractor>,
     frames: Frames,
+    /// Whether `frames` has yet to be given out.
+    is_fresh: bool,
     frame_count: usize,
     sample_rate: u32,
-    frame_shift_seconds: f64,
+    kind: Kind,
 }
 
 impl FrameStream {
@@ -55,13 +57,27 @@ impl FrameStream {
             chunk: Vec::new(),
             extractor: Some(Extractor::new(kind, sample_rate, level)?),
             frames: Frames::new(kind.columns()),
+            is_fresh: false,
             frame_count: kind.frame_count(len, sample_rate),
             sample_rate,
-            frame_shift_seconds: match kind {
-                Kind::Pitch => 0.01,
-                _ => filterbank::frame_shift(sample_rate) as f64 / f64::from(sample_rate),
-            },
+            kind,
         })
+    }
+
+    /// Frames that are already computed, as one chunk.
+    #[cfg(feature = "cuda")]
+    pub(crate) fn finished(frames: Frames, sample_rate: u32, kind: Kind) -> Self {
+        Self {
+            samples: SpooledTempFile::new(0),
+            samples_left: 0,
+            chunk: Vec::new(),
+            extractor: None,
+            frame_count: frames.len(),
+            frames,
+            is_fresh: true,
+            sample_rate,
+            kind,
+        }
     }
 
     /// The number of frames in all the chunks together; none for under 25 ms of audio.
@@ -81,7 +97,10 @@ impl FrameStream {
 
     /// The time from one frame to the next: 0.01 whenever the rate is a multiple of 100 Hz.
     pub fn frame_shift_seconds(&self) -> f64 {
-        self.frame_shift_seconds
+        match self.kind {
+            Kind::Pitch => 0.01,
+            _ => filterbank::frame_shift(self.sample_rate) as f64 / f64::from(self.sample_rate),
+        }
     }
 
     /// At least one more frame, or `None` after the last.
@@ -89,7 +108,9 @@ impl FrameStream {
     /// # Errors
     /// If the temporary file cannot be read.
     pub fn next_chunk(&mut self) -> Result<Option<&Frames>, Error> {
-        self.frames.clear();
+        if !std::mem::take(&mut self.is_fresh) {
+            self.frames.clear();
+        }
         while self.frames.is_empty() {
             if let Some(extractor) = self.extractor.take_if(|_| self.samples_left == 0) {
                 extractor.finish(&mut self.frames);

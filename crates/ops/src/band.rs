@@ -28,6 +28,7 @@ impl Graph<'_> {
         heads: usize,
         reach: usize,
     ) -> Var {
+        if_on_gpu!(self, self.gpu_band_similarity(x, sequences, heads, reach));
         let (x, sequences) = (x.clone(), sequences.clone());
         let size = x.cols() / (2 * heads);
         let scale = 1.0 / size as f32;

@@ -10,7 +10,7 @@ use crate::{Graph, Matrix, ParamId, Sequences, Var};
 pub struct Chain {
     states: usize,
     /// `[from, to]`; minus infinity where a transition is forbidden.
-    scores: Vec<f32>,
+    pub(crate) scores: Vec<f32>,
     /// The exponentials of `scores`.
     factors: Vec<f64>,
 }
@@ -249,6 +249,10 @@ impl Graph<'_> {
         paths: &[u8],
         weight: f32,
     ) -> f64 {
+        if_on_gpu!(
+            self,
+            self.gpu_crf_loss(emissions, sequences, (chain, transitions), paths, weight)
+        );
         let mut d_emissions = Matrix::zeros(emissions.rows(), emissions.cols());
         let mut d_transitions = vec![0.0; chain.scores.len()];
         let mut loss = 0.0;

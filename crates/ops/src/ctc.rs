@@ -8,6 +8,9 @@ use std::ops::Range;
 use crate::vector::softmax;
 use crate::{Graph, Matrix, Sequences, Var, vectorise};
 
+/// How many units an alignment may stray from an even pace: half a minute of letters.
+const PACE_REACH: usize = 400;
+
 fn unit(target: &[u32], state: usize) -> usize {
     if state % 2 == 1 { target[state / 2] as usize } else { 0 }
 }
@@ -88,6 +91,7 @@ impl Graph<'_> {
         targets: &[Option<&[u32]>],
         weight: f32,
     ) -> f64 {
+        if_on_gpu!(self, self.gpu_ctc_loss(scores, sequences, targets, weight));
         let mut gradient = probabilities(scores);
         let mut total = 0.0;
         for (frames, target) in sequences.iter().zip(targets) {
@@ -100,6 +104,34 @@ impl Graph<'_> {
         self.loss(scores, gradient);
         total
     }
+
+    /// The frames of each unit of each sequence's target, as [`align_at_pace`] finds them.
+    pub fn ctc_alignments(
+        &self,
+        scores: &Var,
+        sequences: &Sequences,
+        targets: &[Option<&[u32]>],
+    ) -> Vec<Option<Vec<Range<usize>>>> {
+        if_on_gpu!(self, self.gpu_ctc_alignments(scores, sequences, targets));
+        let align = |(frames, &target): (Range<usize>, &Option<&[u32]>)| {
+            let target = target?;
+            align_at_pace(&probabilities(&scores.select(frames, 0..scores.cols())), target)
+        };
+        sequences.iter().zip(targets).map(align).collect()
+    }
+}
+
+/// Like [`align`], in a band that follows the units heard so far, so that silence and changes of
+/// pace cost it nothing.
+pub fn align_at_pace(p: &Matrix, target: &[u32]) -> Option<Vec<Range<usize>>> {
+    let heard: Vec<f64> = (0..p.rows())
+        .scan(0.0, |sum, frame| {
+            *sum += f64::from((1.0 - p.row(frame)[0]).max(1e-4));
+            Some(*sum)
+        })
+        .collect();
+    let pace = target.len() as f64 / heard.last()?;
+    align(p, target, PACE_REACH, |frame| (heard[frame] * pace) as usize)
 }
 
 /// The frames of each unit of `target` on its most probable path, or `None` if there is no path.

@@ -14,13 +14,13 @@ use crate::{Builder, Graph, Init, Linear, Matrix, ParamId, ShapeError, Var, vect
 /// The weights of a class-factored softmax. A class is a run of consecutive words.
 #[derive(Clone)]
 pub struct FactoredSoftmax {
-    head: Linear,
+    pub(crate) head: Linear,
     /// `[words, inputs]`
-    table: ParamId,
+    pub(crate) table: ParamId,
     /// `[1, words]`
-    bias: ParamId,
+    pub(crate) bias: ParamId,
     /// `[classes + 1]`: the first word of each class, and the number of words.
-    bounds: Arc<[usize]>,
+    pub(crate) bounds: Arc<[usize]>,
 }
 
 impl FactoredSoftmax {
@@ -45,7 +45,7 @@ impl FactoredSoftmax {
         })
     }
 
-    fn class_of(&self, word: usize) -> (usize, Range<usize>) {
+    pub(crate) fn class_of(&self, word: usize) -> (usize, Range<usize>) {
         let class = self.bounds.partition_point(|&first| first <= word) - 1;
         (class, self.bounds[class]..self.bounds[class + 1])
     }
@@ -61,6 +61,7 @@ impl Graph<'_> {
         targets: &[(usize, u32)],
         weight: f32,
     ) -> Vec<f32> {
+        if_on_gpu!(self, self.gpu_factored_log_probs(x, softmax, targets, weight));
         let (table_id, bias_id) = (softmax.table, softmax.bias);
         let (table, bias) = (self.params.value(table_id), self.params.value(bias_id).values());
         let is_training = self.is_training();

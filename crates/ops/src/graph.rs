@@ -5,20 +5,34 @@ use std::sync::Arc;
 
 use rand::SeedableRng;
 
-use crate::{Gradients, Matrix, Params, Random};
+use crate::{Gradients, Matrix, Params, Random, Tensor};
 
 /// The result of an operation. Clones share it.
 #[derive(Clone)]
 pub struct Var {
     /// Its place among the gradients; `None` when nothing needs its gradient.
     id: Option<usize>,
-    value: Arc<Matrix>,
+    pub(crate) value: Arc<Tensor>,
 }
 
 impl Var {
     /// An input that takes no gradient.
     pub fn constant(value: Matrix) -> Self {
+        Self::of(value.into())
+    }
+
+    pub(crate) fn of(value: Tensor) -> Self {
         Self { id: None, value: Arc::new(value) }
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.value.rows()
+    }
+
+    /// The number of columns.
+    pub fn cols(&self) -> usize {
+        self.value.cols()
     }
 
     pub(crate) fn needs_gradient(&self) -> bool {
@@ -36,19 +50,26 @@ impl Deref for Var {
 
 /// The gradients found so far in a backward pass.
 pub(crate) struct Backward<'a> {
-    vars: Vec<Option<Matrix>>,
+    vars: Vec<Option<Tensor>>,
     pub params: &'a mut Gradients,
 }
 
 impl Backward<'_> {
     /// Removes the gradient of an operation's result. `None` means that no loss depends on it.
-    pub fn take(&mut self, var: &Var) -> Option<Matrix> {
-        self.vars[var.id?].take()
+    pub fn take(&mut self, var: &Var) -> Option<Tensor> {
+        self.gradient(var)?.take()
     }
 
     /// The sum to which an operation adds its input's gradient, unless the input is a constant.
     pub fn sum_for(&mut self, var: &Var) -> Option<&mut Matrix> {
-        Some(self.vars[var.id?].get_or_insert_with(|| Matrix::zeros(var.rows(), var.cols())))
+        Some(
+            self.gradient(var)?.get_or_insert_with(|| Matrix::zeros(var.rows(), var.cols()).into()),
+        )
+    }
+
+    /// The place of a gradient, which a constant lacks.
+    pub fn gradient(&mut self, var: &Var) -> Option<&mut Option<Tensor>> {
+        Some(&mut self.vars[var.id?])
     }
 }
 
@@ -81,16 +102,17 @@ impl<'p> Graph<'p> {
 
     /// Adds the gradient of the sum of all the graph's losses to `gradients`.
     pub fn backward(self, gradients: &mut Gradients) {
-        let mut backward = Backward { vars: vec![None; self.vars], params: gradients };
+        let mut backward =
+            Backward { vars: (0..self.vars).map(|_| None).collect(), params: gradients };
         for step in self.tape.into_iter().rev() {
             step(&mut backward);
         }
     }
 
     /// Registers an operation's result.
-    pub(crate) fn var(&mut self, value: Matrix) -> Var {
+    pub(crate) fn var(&mut self, value: impl Into<Tensor>) -> Var {
         self.vars += 1;
-        Var { id: self.is_training().then_some(self.vars - 1), value: Arc::new(value) }
+        Var { id: self.is_training().then_some(self.vars - 1), value: Arc::new(value.into()) }
     }
 
     /// Records an operation's backward pass. In inference, dropping it frees what it holds.
@@ -103,8 +125,8 @@ impl<'p> Graph<'p> {
     /// Registers the result of an operation whose backward pass needs only that result's gradient.
     pub(crate) fn operation(
         &mut self,
-        value: Matrix,
-        step: impl FnOnce(Matrix, &mut Backward<'_>) + 'p,
+        value: impl Into<Tensor>,
+        step: impl FnOnce(Tensor, &mut Backward<'_>) + 'p,
     ) -> Var {
         let var = self.var(value);
         let id = var.id;

@@ -37,8 +37,8 @@ impl Linear {
 /// For each row of a batch, the rows of an embedding table whose sum represents it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Bags {
-    ids: Vec<u32>,
-    ends: Vec<usize>,
+    pub(crate) ids: Vec<u32>,
+    pub(crate) ends: Vec<usize>,
 }
 
 impl Bags {
@@ -53,7 +53,7 @@ impl Bags {
     }
 
     #[inline(always)]
-    fn bag(&self, row: usize) -> &[u32] {
+    pub(crate) fn bag(&self, row: usize) -> &[u32] {
         &self.ids[row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row]]
     }
 }
@@ -61,6 +61,7 @@ impl Bags {
 impl Graph<'_> {
     /// x · weights + bias.
     pub fn linear(&mut self, x: &Var, linear: Linear) -> Var {
+        if_on_gpu!(self, self.gpu_linear(x, linear));
         let (params, x) = (self.params, x.clone());
         let mut y = Matrix::repeat(x.rows(), params.value(linear.bias).values());
         let outputs = y.cols();
@@ -81,6 +82,7 @@ impl Graph<'_> {
 
     /// Sums each bag's rows of `table`.
     pub fn embed(&mut self, table: ParamId, bags: Bags) -> Var {
+        if_on_gpu!(self, self.gpu_embed(table, bags));
         let rows = self.params.value(table);
         let mut y = Matrix::zeros(bags.ends.len(), rows.cols());
         vectorise(
@@ -108,6 +110,7 @@ impl Graph<'_> {
         if let [only] = &parts[..] {
             return only.clone();
         }
+        if_on_gpu!(self, self.gpu_concat(parts));
         let (rows, cols) = (parts[0].rows(), parts.iter().map(|part| part.cols()).sum());
         let mut values = Vec::with_capacity(rows * cols);
         for row in 0..rows {
@@ -131,12 +134,13 @@ impl Graph<'_> {
         let Some(random) = self.random.as_mut().filter(|_| rate > 0.0) else {
             return x.clone();
         };
-        let (seed, x) = (random.random(), x.clone());
+        let (mask, x) = (Mask::new(rate, random.random()), x.clone());
+        if_on_gpu!(self, self.gpu_dropout(x, mask));
         let mut y = Matrix::zeros(x.rows(), x.cols());
-        add_kept(y.values_mut(), x.values(), rate, seed);
+        add_kept(y.values_mut(), x.values(), mask);
         self.operation(y, move |dy, backward| {
             if let Some(dx) = backward.sum_for(&x) {
-                add_kept(dx.values_mut(), dy.values(), rate, seed);
+                add_kept(dx.values_mut(), dy.values(), mask);
             }
         })
     }
@@ -144,6 +148,7 @@ impl Graph<'_> {
     /// Adds the loss `weight · Σ -log softmax(scores[row])[targets[row]]`, and returns it unweighted.
     /// A row without a target adds nothing.
     pub fn cross_entropy(&mut self, scores: &Var, targets: &[Option<u32>], weight: f32) -> f64 {
+        if_on_gpu!(self, self.gpu_cross_entropy(scores, targets, weight));
         let mut gradient = Matrix::clone(scores);
         let mut loss = 0.0;
         vectorise(
@@ -166,9 +171,23 @@ impl Graph<'_> {
     }
 }
 
-/// out += mask · x / (1 - rate). The mask is a hash of the index, so both passes make the same one.
-fn add_kept(out: &mut [f32], x: &[f32], rate: f32, seed: u32) {
-    let (threshold, scale) = ((f64::from(rate) * f64::from(u32::MAX)) as u32, 1.0 / (1.0 - rate));
+/// What dropout keeps. It is a hash of the index, so both passes and all devices keep the same.
+#[derive(Clone, Copy)]
+pub(crate) struct Mask {
+    pub threshold: u32,
+    pub scale: f32,
+    pub seed: u32,
+}
+
+impl Mask {
+    fn new(rate: f32, seed: u32) -> Self {
+        let threshold = (f64::from(rate) * f64::from(u32::MAX)) as u32;
+        Self { threshold, scale: 1.0 / (1.0 - rate), seed }
+    }
+}
+
+/// out += mask · x / (1 - rate).
+fn add_kept(out: &mut [f32], x: &[f32], Mask { threshold, scale, seed }: Mask) {
     vectorise(
         #[inline(always)]
         || {

@@ -7,10 +7,26 @@
 //! padding; [`Sequences`] says where each begins. Every sum has a fixed order and int8
 //! scales belong to single rows, so no row's result depends on the threads or on the rest
 //! of the batch.
+//!
+//! A graph runs on the [`Device`] of its weights. With the `cuda` feature, each operation begins
+//! by handing over to its twin in `cuda/` if that is a GPU.
+
+/// Returns `$twin` if the graph's weights are on a GPU.
+macro_rules! if_on_gpu {
+    ($graph:ident, $twin:expr) => {
+        #[cfg(feature = "cuda")]
+        if $graph.params.device() != $crate::Device::Cpu {
+            return $twin;
+        }
+    };
+}
 
 mod band;
 pub mod crf;
 pub mod ctc;
+#[cfg(feature = "cuda")]
+mod cuda;
+mod device;
 mod factored;
 mod gemm;
 mod graph;
@@ -20,8 +36,11 @@ mod matrix;
 mod params;
 mod recurrent;
 mod sequences;
+#[cfg_attr(feature = "cuda", path = "cuda/tensor.rs")]
+mod tensor;
 pub mod vector;
 
+pub use device::{Device, DeviceError};
 pub use factored::FactoredSoftmax;
 pub use gemm::{Packed, Precision};
 pub use graph::{Graph, Var};
@@ -31,6 +50,7 @@ pub use matrix::Matrix;
 pub use params::{Builder, Gradients, Init, ParamId, Params, ShapeError};
 pub use recurrent::{Attention, AttentionShape, Direction, Lstm, Memory, Scoring};
 pub use sequences::Sequences;
+pub use tensor::Tensor;
 
 /// The random number generator of initialisation, dropout and training. Its stream is
 /// specified, so a seed means the same on every platform and in every release.

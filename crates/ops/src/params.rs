@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use rand::{Rng, SeedableRng};
 
-use crate::{Matrix, Packed, Precision, Random};
+use crate::{Device, DeviceError, Matrix, Packed, Precision, Random, Tensor};
 
 /// A weight matrix's place in its [`Params`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,14 +13,14 @@ pub struct ParamId(usize);
 
 struct Param {
     name: String,
-    value: Matrix,
+    value: Tensor,
     /// Packed on first use, so that a part of the network that never runs costs nothing.
     packed: OnceLock<Packed>,
     packed_transpose: OnceLock<Packed>,
 }
 
 impl Param {
-    fn value_mut(&mut self) -> &mut Matrix {
+    fn value_mut(&mut self) -> &mut Tensor {
         self.packed.take();
         self.packed_transpose.take();
         &mut self.value
@@ -32,9 +32,23 @@ impl Param {
 pub struct Params {
     params: Vec<Param>,
     precision: Precision,
+    device: Device,
 }
 
 impl Params {
+    /// Where networks with these weights run: at first [`Device::current`].
+    pub fn device(&self) -> Device {
+        self.device
+    }
+
+    /// Changes where networks with these weights run.
+    ///
+    /// # Errors
+    /// When the device cannot be used.
+    pub fn set_device(&mut self, device: Device) -> Result<(), DeviceError> {
+        device.open().map(|()| self.device = device)
+    }
+
     /// The number type of products with these weights.
     pub fn precision(&self) -> Precision {
         self.precision
@@ -48,6 +62,10 @@ impl Params {
 
     /// One matrix.
     pub fn value(&self, id: ParamId) -> &Matrix {
+        self.tensor(id)
+    }
+
+    pub(crate) fn tensor(&self, id: ParamId) -> &Tensor {
         &self.params[id.0].value
     }
 
@@ -58,11 +76,16 @@ impl Params {
 
     /// Every name and matrix, in the order of their creation.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Matrix)> {
-        self.params.iter().map(|param| (param.name.as_str(), &param.value))
+        self.params.iter().map(|param| (param.name.as_str(), &*param.value))
     }
 
     /// Every matrix in the same order, to change. Its packed copies are dropped.
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Matrix> {
+        self.tensors_mut().map(|tensor| &mut **tensor)
+    }
+
+    /// Like [`Params::values_mut`], but leaves each where it is.
+    pub fn tensors_mut(&mut self) -> impl Iterator<Item = &mut Tensor> {
         self.params.iter_mut().map(Param::value_mut)
     }
 
@@ -91,21 +114,30 @@ impl Params {
 }
 
 /// One matrix of sums for each matrix of a [`Params`].
-pub struct Gradients(Vec<Matrix>);
+pub struct Gradients(Vec<Tensor>);
 
 impl Gradients {
     /// Zeros in the shapes of `params`.
     pub fn zeros(params: &Params) -> Self {
-        Self(params.iter().map(|(_, value)| Matrix::zeros(value.rows(), value.cols())).collect())
+        Self(
+            params
+                .iter()
+                .map(|(_, value)| Matrix::zeros(value.rows(), value.cols()).into())
+                .collect(),
+        )
     }
 
     /// The gradient of one matrix.
     pub fn of(&mut self, id: ParamId) -> &mut Matrix {
+        self.tensor(id)
+    }
+
+    pub(crate) fn tensor(&mut self, id: ParamId) -> &mut Tensor {
         &mut self.0[id.0]
     }
 
     /// Every gradient, in the order of [`Params::iter`].
-    pub fn matrices_mut(&mut self) -> &mut [Matrix] {
+    pub fn matrices_mut(&mut self) -> &mut [Tensor] {
         &mut self.0
     }
 }
@@ -182,7 +214,7 @@ impl Builder {
         };
         self.params.params.push(Param {
             name,
-            value,
+            value: value.into(),
             packed: OnceLock::new(),
             packed_transpose: OnceLock::new(),
         });
@@ -191,6 +223,6 @@ impl Builder {
 
     /// The weights that were added.
     pub fn finish(self) -> Params {
-        self.params
+        Params { device: Device::current(), ..self.params }
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use rand::{Rng, SeedableRng};
-use yodomi_ops::{Gradients, Graph, Matrix, Memory, Random, Var, ctc};
+use yodomi_ops::{Gradients, Graph, Matrix, Memory, Random, Var};
 use yodomi_transcript::Interval;
 
 use crate::speech::Spelling;
@@ -120,10 +120,20 @@ impl Tagger {
             spellings.iter().map(|spelling| Some(&spelling.as_ref()?.units[..])).collect();
         graph.ctc_loss(&letters, &memory.frames, &targets, weight * speech.ctc_weight);
 
+        let is_timed =
+            |example: &Example<'_>| speech.guide == Guide::Times && example.word_frames.is_some();
+        let untimed: Vec<Option<&[u32]>> = batch
+            .iter()
+            .zip(targets)
+            .map(|(example, target)| target.filter(|_| !is_timed(example)))
+            .collect();
+        let alignments = graph.ctc_alignments(&letters, &memory.frames, &untimed);
         let mut guides = Vec::new();
-        for ((example, spelling), rows) in batch.iter().zip(&spellings).zip(memory.frames.iter()) {
+        for (((example, spelling), rows), aligned) in
+            batch.iter().zip(&spellings).zip(memory.frames.iter()).zip(alignments)
+        {
             let steps = spelling.as_ref().and_then(|spelling| match &example.word_frames {
-                Some(words) if speech.guide == Guide::Times => {
+                Some(words) if is_timed(example) => {
                     let step = |frame: usize| (frame + speech.stack / 2) / speech.stack;
                     let steps = |frames: &Range<usize>| {
                         step(frames.start)
@@ -131,7 +141,7 @@ impl Tagger {
                     };
                     Some(words.iter().map(steps).collect())
                 }
-                _ => spelling.align(&ctc::probabilities(&letters.select(rows, 0..letters.cols()))),
+                _ => Some(spelling.word_steps(&aligned?)),
             });
             guides.extend(steps.unwrap_or_else(|| vec![0..0; example.sentence.words.len()]));
         }

@@ -8,8 +8,6 @@ use crate::SpeechConfig;
 use crate::sentence::Sentence;
 use crate::vocabulary::Vocabulary;
 
-/// How many letters an alignment may stray from an even pace through the speech: half a minute.
-const ALIGNMENT_REACH: usize = 400;
 /// Below this share of a word's strongest attention, a step counts as a pause.
 const PAUSE_LEVEL: f32 = 0.3;
 
@@ -60,22 +58,12 @@ impl Spelling {
 
     /// The steps of each word under the letters' probabilities `p`, `[steps, units]`.
     pub fn align(&self, p: &Matrix) -> Option<Vec<Range<usize>>> {
-        // The band follows the letters heard so far, so silence and changes of pace cost it nothing.
-        let heard: Vec<f64> = (0..p.rows())
-            .scan(0.0, |sum, step| {
-                *sum += f64::from((1.0 - p.row(step)[0]).max(1e-4));
-                Some(*sum)
-            })
-            .collect();
-        let pace = self.units.len() as f64 / heard.last()?;
-        let steps =
-            ctc::align(p, &self.units, ALIGNMENT_REACH, |step| (heard[step] * pace) as usize)?;
-        Some(
-            self.words
-                .iter()
-                .map(|word| steps[word.start].start..steps[word.end - 1].end)
-                .collect(),
-        )
+        Some(self.word_steps(&ctc::align_at_pace(p, &self.units)?))
+    }
+
+    /// The steps of each word, from those of each unit.
+    pub fn word_steps(&self, steps: &[Range<usize>]) -> Vec<Range<usize>> {
+        self.words.iter().map(|word| steps[word.start].start..steps[word.end - 1].end).collect()
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use yodomi_dictionary::Dictionary;
@@ -251,7 +252,8 @@ impl Tagger {
                 token_frames,
             }
         };
-        sentences.into_iter().zip(inputs).enumerate().map(analysis).collect()
+        // After a GPU, finding the words' steps is most of the work.
+        sentences.into_par_iter().zip(inputs).enumerate().with_min_len(16).map(analysis).collect()
     }
 
     /// The most likely part of speech of each token, if it was trained with a `pos-weight`.

@@ -1,5 +1,6 @@
 //! Everything that training needs to go on, in one file that is replaced atomically.
 
+use std::ops::{Deref, DerefMut};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -54,9 +55,14 @@ pub(crate) struct Checkpoint {
 impl Checkpoint {
     pub fn write(&mut self, path: &Path, params: &Params) -> Result<(), Error> {
         let mut file = ModelFile::new(SYSTEM, Card::default());
-        let [first, second] = &self.optimiser.averages;
+        let [first, second] = self
+            .optimiser
+            .averages
+            .each_ref()
+            .map(|averages| averages.iter().map(Deref::deref).collect());
+        let others: [Vec<&Matrix>; 3] = [self.best.iter().collect(), first, second];
         file.put_matrices(PARTS[0], params.iter(), Storage::F32);
-        for (part, matrices) in PARTS[1..].iter().zip([&self.best, first, second]) {
+        for (part, matrices) in PARTS[1..].iter().zip(others) {
             file.put_matrices(
                 part,
                 params.iter().map(|(name, _)| name).zip(matrices),
@@ -87,8 +93,8 @@ impl Checkpoint {
         let targets: [Vec<&mut Matrix>; 4] = [
             params.values_mut().collect(),
             self.best.iter_mut().collect(),
-            first.iter_mut().collect(),
-            second.iter_mut().collect(),
+            first.iter_mut().map(DerefMut::deref_mut).collect(),
+            second.iter_mut().map(DerefMut::deref_mut).collect(),
         ];
         for (part, targets) in PARTS.into_iter().zip(targets) {
             let mut stored = file.matrices(part).map_err(unreadable)?;

@@ -1,7 +1,10 @@
 //! One pass over the weights that clips, updates, and clears the gradient.
 
+#[cfg(feature = "cuda")]
+mod cuda;
+
 use rayon::prelude::*;
-use yodomi_ops::{Gradients, Matrix, Params, vector, vectorise};
+use yodomi_ops::{Gradients, Matrix, Params, Tensor, vector, vectorise};
 
 use crate::{Method, Options};
 
@@ -16,15 +19,19 @@ const NEGLIGIBLE: f32 = 1e-30;
 pub struct Optimiser {
     options: Options,
     /// AdamW: of the gradient and its square. AdaDelta: of the squared update and the squared gradient.
-    pub(crate) averages: [Vec<Matrix>; 2],
+    pub(crate) averages: [Vec<Tensor>; 2],
     pub(crate) steps: u64,
 }
 
 impl Optimiser {
     /// An optimiser for `params` that has taken no step.
     pub fn new(options: &Options, params: &Params) -> Self {
-        let zeros =
-            || params.iter().map(|(_, value)| Matrix::zeros(value.rows(), value.cols())).collect();
+        let zeros = || {
+            params
+                .iter()
+                .map(|(_, value)| Matrix::zeros(value.rows(), value.cols()).into())
+                .collect()
+        };
         Self { options: options.clone(), averages: [zeros(), zeros()], steps: 0 }
     }
 
@@ -32,25 +39,17 @@ impl Optimiser {
     #[must_use]
     pub fn step(&mut self, params: &mut Params, gradients: &mut Gradients, rate: f32) -> bool {
         let gradients = gradients.matrices_mut();
+        #[cfg(feature = "cuda")]
+        if params.device() != yodomi_ops::Device::Cpu {
+            return self.gpu_step(params, gradients, rate);
+        }
         let squares = gradients.iter().map(|gradient| {
             vectorise(
                 #[inline(always)]
                 || vector::dot(gradient.values(), gradient.values()),
             )
         });
-        let norm = squares.sum::<f32>().sqrt();
-        if !norm.is_finite() {
-            return false;
-        }
-        self.steps += 1;
-        let corrected = |beta: f32| 1.0 / (1.0 - beta.powf(self.steps as f32));
-        let step = Step {
-            method: self.options.optimiser,
-            clip: (self.options.clip / norm).min(1.0),
-            rate,
-            keep: 1.0 - rate * self.options.weight_decay,
-            corrections: (corrected(ADAM_BETAS.0), corrected(ADAM_BETAS.1)),
-        };
+        let Some(step) = self.begin_step(squares.sum(), rate) else { return false };
         let [first, second] = &mut self.averages;
         let weights: Vec<&mut Matrix> = params.values_mut().collect();
         (weights, gradients, first, second).into_par_iter().for_each(
@@ -69,6 +68,20 @@ impl Optimiser {
             },
         );
         true
+    }
+
+    /// Counts and plans a step, unless the sum of the gradient's `squares` is not finite.
+    fn begin_step(&mut self, squares: f32, rate: f32) -> Option<Step> {
+        let norm = Some(squares.sqrt()).filter(|norm| norm.is_finite())?;
+        self.steps += 1;
+        let corrected = |beta: f32| 1.0 / (1.0 - beta.powf(self.steps as f32));
+        Some(Step {
+            method: self.options.optimiser,
+            clip: (self.options.clip / norm).min(1.0),
+            rate,
+            keep: 1.0 - rate * self.options.weight_decay,
+            corrections: (corrected(ADAM_BETAS.0), corrected(ADAM_BETAS.1)),
+        })
     }
 }
 

@@ -11,6 +11,7 @@ use tempfile::SpooledTempFile;
 use yodomi_corpus::{Audio, AudioSource, DataDir};
 use yodomi_features::kaldi::{self, ArchiveWriter};
 use yodomi_features::{CmvnStats, FrameStream, Recording, Selection, Settings};
+use yodomi_ops::Device;
 use yodomi_transcript::Utterance;
 
 use super::{Arguments, write_archive, write_matrix, write_text};
@@ -99,7 +100,7 @@ fn write_features<'a>(
     write_archive(path, |archive| {
         for_each_in_order(
             &jobs,
-            |job| job.run(arguments, &bar),
+            |job| Device::current().run(|| job.run(arguments, &bar))?,
             |output| {
                 let mut output = output?;
                 output.entries.iter().try_for_each(&mut inspect)?;
@@ -185,10 +186,15 @@ impl<'a> Job<'a> {
             }
         };
         let channel = arguments.channel_of(&recording, self.audio.channel);
-        for &utterance in &self.utterances {
+        let select = |utterance: &&Utterance| {
             let seconds = utterance.time.map(|time| time.start..time.end);
-            let selection = Selection { channel, seconds, sample_rate: arguments.sample_rate };
-            match FrameStream::new(&mut recording, &selection, arguments.kind) {
+            Selection { channel, seconds, sample_rate: arguments.sample_rate }
+        };
+        let selections: Vec<Selection> = self.utterances.iter().map(select).collect();
+        for (&utterance, frames) in
+            self.utterances.iter().zip(arguments.streams(&mut recording, &selections))
+        {
+            match frames {
                 Ok(frames) if frames.frame_count() == 0 => bar.suspend(|| {
                     log::warn!("{}: left out, being shorter than one frame (25 ms)", utterance.id);
                 }),

@@ -5,7 +5,7 @@ mod directory;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
 use yodomi_audio::SAMPLE_RATES;
@@ -89,11 +89,28 @@ impl Arguments {
             seconds: None,
             sample_rate: self.sample_rate,
         };
-        let frames = FrameStream::new(&mut recording, &selection, self.kind)?;
+        let frames =
+            self.streams(&mut recording, &[selection]).next().context("no selection")??;
         if frames.frame_count() == 0 {
             log::warn!("{} is shorter than one frame (25 ms)", recording.name());
         }
         Ok(frames)
+    }
+
+    /// The frames of each selection, from the current device.
+    fn streams<'a>(
+        &self,
+        recording: &'a mut Recording,
+        selections: &'a [Selection],
+    ) -> Box<dyn Iterator<Item = Result<FrameStream, yodomi_features::Error>> + 'a> {
+        let kind = self.kind;
+        #[cfg(feature = "cuda")]
+        if yodomi_ops::Device::current() != yodomi_ops::Device::Cpu {
+            return Box::new(yodomi_features::cuda::streams(recording, selections, kind));
+        }
+        Box::new(
+            selections.iter().map(move |selection| FrameStream::new(recording, selection, kind)),
+        )
     }
 
     /// `named` is the channel that a data directory gives the recording.

@@ -4,6 +4,8 @@
 //! at whole lags and interpolated at 417 lags from 400 down to 50 Hz; Viterbi finds a smooth path
 //! through them; and the path becomes three features.
 
+#[cfg(feature = "cuda")]
+pub(crate) mod cuda;
 mod nccf;
 mod process;
 mod viterbi;

@@ -8,10 +8,10 @@ use crate::deltas::DELTA;
 pub(crate) type PitchFeatures = [f32; 3];
 
 /// Frames on each side over which the mean log pitch is taken.
-const REACH: isize = 75;
-const VOICING_SCALE: f32 = 2.0;
-const PITCH_SCALE: f32 = 2.0;
-const DELTA_SCALE: f32 = 10.0;
+pub(super) const REACH: isize = 75;
+pub(super) const VOICING_SCALE: f32 = 2.0;
+pub(super) const PITCH_SCALE: f32 = 2.0;
+pub(super) const DELTA_SCALE: f32 = 10.0;
 
 /// Running sums, weighted by the probability of voicing.
 #[derive(Clone, Copy, Default)]

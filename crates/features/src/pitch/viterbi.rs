@@ -11,30 +11,30 @@ use crate::simd::{Banded, LANES, Lanes, array_at};
 const MAX_PITCH_HZ: f32 = 400.0;
 /// Each candidate lag is longer than the last by this factor; the last is just above 50 Hz.
 const LAG_STEP: f64 = 1.005;
-const STATES: usize = 417;
+pub(super) const STATES: usize = 417;
 const BLOCKS: usize = STATES.div_ceil(LANES);
 const PADDED_STATES: usize = BLOCKS * LANES;
 /// The first state of each block and of the one after the last, rounded up to two vectors.
 const PIVOTS: usize = 2 * LANES;
 /// Favours short lags, against halving the pitch.
-const SOFT_MIN_PITCH_HZ: f32 = 10.0;
+pub(super) const SOFT_MIN_PITCH_HZ: f32 = 10.0;
 const JUMP_PENALTY: f32 = 0.1;
 
 const SETTLE_EVERY_FRAMES: usize = 128;
 /// In digital silence the paths never merge; after a minute, the best so far is taken.
 const MAX_UNDECIDED_FRAMES: usize = 6_000;
 
-struct Tables {
-    lag_seconds: [f32; PADDED_STATES],
+pub(super) struct Tables {
+    pub lag_seconds: [f32; PADDED_STATES],
     /// From the NCCF at whole lags to the NCCF at each state.
-    interpolation: Banded,
+    pub interpolation: Banded,
     /// `[STATES + to - from]`
-    jump_costs: Vec<f32>,
+    pub jump_costs: Vec<f32>,
     /// `[from][pivot]`
     pivot_jump_costs: Vec<[f32; PIVOTS]>,
 }
 
-static TABLES: LazyLock<Tables> = LazyLock::new(|| {
+pub(super) static TABLES: LazyLock<Tables> = LazyLock::new(|| {
     let mut lag_seconds = [1.0 / MAX_PITCH_HZ; PADDED_STATES];
     for state in 1..PADDED_STATES {
         lag_seconds[state] = (f64::from(lag_seconds[state - 1]) * LAG_STEP) as f32;

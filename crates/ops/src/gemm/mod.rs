@@ -19,7 +19,7 @@ pub use pack::Packed;
 use pack::Rows;
 
 /// The number type of a matrix product's operands. Sums are always f32 or exact.
-/// A processor without instructions for a type computes in f32.
+/// A processor without instructions for a type computes in f32; a GPU computes int8 in bf16.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Precision {

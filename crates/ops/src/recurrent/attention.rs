@@ -65,20 +65,20 @@ impl AttentionShape {
 #[derive(Clone, Copy)]
 pub struct Attention {
     /// `[values, 4 · units]`
-    pub(super) context: ParamId,
-    scorer: Option<Scorer>,
+    pub(crate) context: ParamId,
+    pub(crate) scorer: Option<Scorer>,
 }
 
 /// Content-based scoring is the case of no channels.
 #[derive(Clone, Copy)]
-struct Scorer {
+pub(crate) struct Scorer {
     keys: Linear,
     /// `[1, size]`
-    score: ParamId,
+    pub score: ParamId,
     /// `[channels, 2 · reach + 1]`
-    filters: ParamId,
+    pub filters: ParamId,
     /// `[size, channels]`
-    mix: ParamId,
+    pub mix: ParamId,
 }
 
 impl Attention {

@@ -13,8 +13,8 @@
 mod attention;
 mod cell;
 mod pass;
-mod schedule;
-mod tree;
+pub(crate) mod schedule;
+pub(crate) mod tree;
 
 use std::ops::Range;
 
@@ -36,15 +36,15 @@ pub enum Direction {
 /// The weights of one direction of one layer.
 #[derive(Clone, Copy)]
 pub struct Lstm {
-    direction: Direction,
-    units: usize,
+    pub(crate) direction: Direction,
+    pub(crate) units: usize,
     /// `[inputs, 4 · units + query]`
-    input: ParamId,
+    pub(crate) input: ParamId,
     /// `[units, 4 · units + query]`
-    state: ParamId,
+    pub(crate) state: ParamId,
     /// `[1, 4 · units + query]`
-    bias: ParamId,
-    attention: Option<Attention>,
+    pub(crate) bias: ParamId,
+    pub(crate) attention: Option<Attention>,
 }
 
 impl Lstm {
@@ -120,6 +120,7 @@ impl Graph<'_> {
             .iter()
             .map(|lstm| Some(self.linear(&memory?.values, lstm.attention?.keys()?)))
             .collect();
+        if_on_gpu!(self, self.gpu_lstm(x, sequences, directions, memory, keys));
         let passes: Vec<Pass<'_>> = (directions.par_iter().zip(&keys))
             .map(|(&lstm, keys)| {
                 Pass::forward(params, lstm, x, sequences, memory, keys.as_deref(), keep)
@@ -140,7 +141,7 @@ impl Graph<'_> {
 
         let (x, values) = (x.clone(), memory.map(|memory| memory.values.clone()));
         self.record(move |backward| {
-            let dy = backward.take(&y).unwrap_or_else(|| Matrix::zeros(y.rows(), y.cols()));
+            let dy = backward.take(&y).unwrap_or_else(|| Matrix::zeros(y.rows(), y.cols()).into());
             // Each direction borrows its own weights' gradients, so that both can run at once.
             let jobs: Vec<_> = (passes.into_iter().zip(columns).zip(&weights))
                 .map(|((pass, columns), weights)| {
@@ -150,7 +151,7 @@ impl Graph<'_> {
                 .collect();
             let results: Vec<_> = (jobs.into_par_iter())
                 .map(|(sums, pass, columns, d_weights)| {
-                    pass.backward(sums, &x, &dy, columns, d_weights.as_ref())
+                    pass.backward(sums, &x, &dy, columns, d_weights.as_deref())
                 })
                 .collect();
             for (result, keys) in results.into_iter().zip(&keys) {
@@ -163,6 +164,7 @@ impl Graph<'_> {
     /// Adds `weight` times the cross-entropy from an even spread over each row's `targets` frames to
     /// its attention `weights`, and returns the unweighted sum. An empty range adds nothing.
     pub fn guide_loss(&mut self, weights: &Var, targets: &[Range<usize>], weight: f32) -> f64 {
+        if_on_gpu!(self, self.gpu_guide_loss(weights, targets, weight));
         let mut gradient = Matrix::zeros(weights.rows(), weights.cols());
         let mut loss = 0.0;
         for (row, frames) in targets.iter().enumerate() {

@@ -7,7 +7,7 @@ use crate::Sequences;
 
 /// The rows of a batch regrouped by step. The sequences are *lanes*, the longest first, so those
 /// still running at a step are the first lanes of the step before and every operand is contiguous.
-pub(super) struct Schedule {
+pub(crate) struct Schedule {
     /// The sequence in each lane.
     pub lanes: Vec<usize>,
     /// The *slots* of each step, one for each running lane.

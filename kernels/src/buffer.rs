@@ -1,0 +1,80 @@
+//! Device memory.
+
+use bytemuck::Pod;
+use cudarc::driver::{result, sys};
+
+use crate::error::check;
+use crate::gpu::{STREAM, gpu, try_gpu};
+use crate::launch::int;
+
+/// Bytes on the GPU. A kernel takes it as a pointer, which is null for an empty one.
+#[derive(Default)]
+pub struct Buffer {
+    address: u64,
+    bytes: usize,
+}
+
+impl Buffer {
+    /// Memory with any contents.
+    pub(crate) fn unset(bytes: usize) -> Self {
+        if bytes == 0 {
+            return Self::default();
+        }
+        gpu();
+        // SAFETY: the host never follows the address.
+        Self { address: check(unsafe { result::malloc_async(STREAM, bytes) }), bytes }
+    }
+
+    /// A copy of `values`.
+    pub fn of<T: Pod>(values: &[T]) -> Self {
+        let buffer = Self::unset(size_of_val(values));
+        if buffer.bytes > 0 {
+            // SAFETY: the sizes agree, and the driver has read pageable memory when it returns.
+            check(unsafe { result::memcpy_htod_async(buffer.address, values, STREAM) });
+        }
+        buffer
+    }
+
+    /// Numbers as a kernel's `int`s.
+    pub fn ints(values: impl IntoIterator<Item = usize>) -> Self {
+        Self::of(&values.into_iter().map(int).collect::<Vec<_>>())
+    }
+
+    /// Its contents, once the work queued so far is done.
+    pub fn download<T: Pod>(&self) -> Vec<T> {
+        let mut values = vec![T::zeroed(); self.bytes / size_of::<T>()];
+        if !values.is_empty() {
+            gpu();
+            // SAFETY: the buffer is at least as large, and any bytes make a `T`.
+            check(unsafe { result::memcpy_dtoh_sync(&mut values, self.address) });
+        }
+        values
+    }
+
+    /// Repeats four bytes throughout.
+    pub(crate) fn fill(&self, word: u32) {
+        if self.bytes > 0 {
+            gpu();
+            // SAFETY: the words lie within the buffer.
+            check(
+                unsafe { sys::cuMemsetD32Async(self.address, word, self.bytes / 4, STREAM) }
+                    .result(),
+            );
+        }
+    }
+
+    /// Where it begins, for a table of pointers.
+    pub fn address(&self) -> u64 {
+        self.address
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        // After a failure every call fails, and the first has been reported.
+        if self.bytes > 0 && try_gpu().is_ok() {
+            // SAFETY: the memory is ours, and is freed after the work that is queued on it.
+            let _ = unsafe { result::free_async(self.address, STREAM) };
+        }
+    }
+}
