@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Gathers the program, the GPU tests and the benchmarks in target/gpu, for a machine without Rust.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+# One command, so that the features are resolved once and nothing is built twice.
+built=$(cargo build --release -p yodomi -p yodomi-bench --features cuda --bins --test cuda \
+  --message-format json-render-diagnostics)
+tests=$(grep -Po '"executable":"\K[^"]*/deps/cuda-[^"]*' <<<"$built")
+mkdir -p target/gpu/deps
+cp target/release/{yodomi,yodomi-bench,gpu-features} target/gpu/
+cp "$tests" target/gpu/deps/tests
+du -sh target/gpu
