@@ -65,16 +65,29 @@ class Decoder(nn.Module):
         state = cell = keys.new_zeros(len(tokens), self.units)
         states = []
         for projected in self.input(tokens).unbind(1):
-            gates = projected + self.state(state)
-            gates, query = gates[:, : 4 * self.units], gates[:, 4 * self.units :]
-            location = self.mix(self.filters(weights[:, None]).transpose(1, 2))
-            scores = self.score(torch.tanh(keys + query[:, None] + location))[..., 0]
-            weights = scores.masked_fill(~inside, -torch.inf).softmax(1)
-            i, f, g, o = (gates + self.context((weights[:, None] @ values)[:, 0])).chunk(4, 1)
-            cell = f.sigmoid() * cell + i.sigmoid() * g.tanh()
-            state = o.sigmoid() * cell.tanh()
+            state, cell, weights = self.step(projected, state, cell, weights, keys, values, inside)
             states.append(state)
         return torch.stack(states, 1)
+
+    def step(
+        self,
+        projected: Tensor,
+        state: Tensor,
+        cell: Tensor,
+        weights: Tensor,
+        keys: Tensor,
+        values: Tensor,
+        inside: Tensor,
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The next state, cell and attention weights."""
+        gates = projected + self.state(state)
+        gates, query = gates[:, : 4 * self.units], gates[:, 4 * self.units :]
+        location = self.mix(self.filters(weights[:, None]).transpose(1, 2))
+        scores = self.score(torch.tanh(keys + query[:, None] + location))[..., 0]
+        weights = scores.masked_fill(~inside, -torch.inf).softmax(1)
+        i, f, g, o = (gates + self.context((weights[:, None] @ values)[:, 0])).chunk(4, 1)
+        cell = f.sigmoid() * cell + i.sigmoid() * g.tanh()
+        return o.sigmoid() * cell.tanh(), cell, weights
 
 
 class Tagger(nn.Module):

@@ -1,5 +1,5 @@
-//! Our side of `tagger.py`: `yodomi-bench JOB BATCH FRAMES TOKENS REPEATS` prints the fastest
-//! run's seconds for the paper-size network, on `RAYON_NUM_THREADS` threads.
+//! Our side of `tagger.py` and `gpu.py`: `yodomi-bench JOB BATCH FRAMES TOKENS REPEATS` prints the
+//! fastest run's seconds for the paper-size network, on `RAYON_NUM_THREADS` threads and `DEVICE`.
 
 use std::error::Error;
 use std::hint::black_box;
@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use rand::{Rng, SeedableRng};
 use yodomi_model::{Detector, Input};
-use yodomi_ops::{Gradients, Matrix, Precision, Random};
+use yodomi_ops::{Device, Gradients, Matrix, Precision, Random};
 use yodomi_tagger::{Example, Sentence, Tagger};
 use yodomi_train::{Optimiser, Options};
 use yodomi_transcript::{Lang, Utterance};
@@ -19,6 +19,10 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const CHARACTERS: usize = 2748;
 
 fn main() -> Result<(), Box<dyn Error>> {
+    std::env::var("DEVICE").map_or(Ok(Device::Cpu), |name| name.parse())?.run(measure)?
+}
+
+fn measure() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let [job, batch, frames, tokens, repeats] = &arguments[..] else {
         return Err("usage: yodomi-bench encode|tag|train BATCH FRAMES TOKENS REPEATS".into());
@@ -71,7 +75,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     for _ in 0..=repeats.parse()? {
         let start = Instant::now();
         match job.as_str() {
-            "encode" => drop(black_box(tagger.encode(&vec![Some(&audio); batch]))),
+            // Reading a value waits for a GPU.
+            "encode" => {
+                _ = black_box(tagger.encode(&vec![Some(&audio); batch]).map(|y| y.values()[0]))
+            }
             "tag" => drop(black_box(tagger.detect(&inputs))),
             "train" => {
                 tagger.learn(&examples, 0.0, 1.0 / (batch * tokens) as f32, 0, &mut gradients);
