@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Gathers the program, the GPU tests and the benchmarks in target/gpu, for a machine without Rust.
+# Gathers the program, the GPU tests and the benchmarks in target/gpu, and compresses them for a
+# machine without Rust.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -10,4 +11,6 @@ tests=$(grep -Po '"executable":"\K[^"]*/deps/cuda-[^"]*' <<<"$built")
 mkdir -p target/gpu/deps
 cp target/release/{yodomi,yodomi-bench,gpu-features} target/gpu/
 cp "$tests" target/gpu/deps/tests
-du -sh target/gpu
+strip target/gpu/{yodomi,yodomi-bench,gpu-features,deps/tests}
+tar -cJf target/gpu.tar.xz target/gpu
+du -h target/gpu.tar.xz
