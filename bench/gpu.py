@@ -82,7 +82,7 @@ def pytorch(job: str, batch: int, number_type: str, mode: str, device: str = "cu
     optimiser = torch.optim.Adadelta(parameters, foreach=True, capturable=is_gpu)
     if "compile" in mode:
         for decoder in tagger.decoders:
-            decoder.step = torch.compile(decoder.step, dynamic=False)  # type: ignore[assignment]
+            decoder.step = torch.compile(decoder.step, dynamic=False)  # type: ignore[arg-type, assignment]
 
     def step() -> Tensor:
         with torch.set_grad_enabled(job == "train"):
