@@ -4,12 +4,12 @@
 
 Both sides train 2 x 200 units with dropout, clipping and AdamW on the same random text, in
 batches of 1,000 tokens. PyTorch gets batches without padding, and tries each number type with
-the thesis's full softmax and with its own two-level one.
+the thesis's full softmax and with its own two-level one. Times are processor time.
 """
 
 import argparse
+import os
 import random
-import re
 import subprocess
 import tempfile
 import time
@@ -24,7 +24,7 @@ WORDS = 10_000
 UNITS = 200
 DROPOUT = 0.1
 BATCH_TOKENS = 1000
-SENTENCES = 15_000
+SENTENCES = 60_000
 PYTORCH_BATCHES = 20
 WARM_UP_BATCHES = 3
 
@@ -48,14 +48,19 @@ def write_directory(path: Path, text: list[list[int]]) -> None:
 
 
 def time_yodomi(binary: Path, text: list[list[int]]) -> float:
+    """Times the whole command: reading the data and writing checkpoints count too."""
     with tempfile.TemporaryDirectory() as scratch:
         train, dev, output = (Path(scratch, name) for name in ("train", "dev", "output"))
         write_directory(train, text)
         write_directory(dev, text[:10])
-        command: list[str | Path] = [binary, "train", CONFIG, "--threads", "1"]
-        command += ["--set", "training.epochs=1", "--train", train, "--dev", dev, "-o", output]
-        log = subprocess.run(command, check=True, capture_output=True, text=True).stderr
-    return float(re.findall(r"(\d+) tokens/s", log)[0])
+        command: list[str | Path] = [binary, "train", CONFIG, "--threads", "1", "-o", output]
+        command += ["--set", "training.epochs=1", "--train", train, "--dev", dev]
+        before = os.times()
+        subprocess.run(command, check=True, capture_output=True)
+        after = os.times()
+    seconds = after.children_user - before.children_user
+    seconds += after.children_system - before.children_system
+    return sum(len(words) + 1 for words in text) / seconds
 
 
 class LanguageModel(nn.Module):
@@ -85,7 +90,7 @@ def make_batches(text: list[list[int]]) -> list[Tensor]:
     for length, group in groupby(sorted(text, key=len), key=len):
         size = BATCH_TOKENS // (length + 1)
         sentences = torch.tensor([[0, *words, 0] for words in group])
-        batches += [batch.T for batch in sentences.split(size) if len(batch) == size]
+        batches += [batch.T for batch in torch.split(sentences, size) if len(batch) == size]
     return random.Random(0).sample(batches, PYTORCH_BATCHES)
 
 
@@ -94,7 +99,7 @@ def time_pytorch(batches: list[Tensor], two_level: bool, bf16: bool) -> float:
     optimiser = torch.optim.AdamW(model.parameters(), fused=True)
 
     def train(batches: list[Tensor]) -> float:
-        start = time.perf_counter()
+        start = time.process_time()
         for batch in batches:
             with torch.autocast("cpu", torch.bfloat16, enabled=bf16):
                 loss = model(batch)
@@ -102,7 +107,7 @@ def time_pytorch(batches: list[Tensor], two_level: bool, bf16: bool) -> float:
             loss.backward()
             nn.utils.clip_grad_norm_(model.parameters(), 1.0)
             optimiser.step()
-        return sum(batch[1:].numel() for batch in batches) / (time.perf_counter() - start)
+        return sum(batch[1:].numel() for batch in batches) / (time.process_time() - start)
 
     train(batches[:WARM_UP_BATCHES])
     # oneDNN builds its kernels once for each shape, so the second pass is the fair one.
@@ -121,7 +126,8 @@ def main() -> None:
     for two_level in (False, True):
         for bf16 in (False, True):
             theirs = time_pytorch(batches, two_level, bf16)
-            name = f"PyTorch {'bf16' if bf16 else 'f32'}, {'adaptive' if two_level else 'full'} softmax"
+            softmax = "adaptive" if two_level else "full"
+            name = f"PyTorch {'bf16' if bf16 else 'f32'}, {softmax} softmax"
             print(f"{name:34}{theirs:8.0f} tokens/s  {ours / theirs:.1f}x")
 
 

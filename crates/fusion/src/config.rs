@@ -25,7 +25,7 @@ pub struct Config {
 
 impl Default for Config {
     fn default() -> Self {
-        let reranker = FitConfig { slots: 1 << 12, iterations: 300, ..FitConfig::default() };
+        let reranker = FitConfig::default();
         Self { sure: 0.005, paths: 10, posteriors: true, shortlist: 10, reranker }
     }
 }

@@ -15,6 +15,9 @@ use yodomi_transcript::Lang;
 use crate::opinion::{Opinion, is_doubtful};
 use crate::{Config, Scorer, Trial};
 
+/// Ample for the few indicators of the second pass.
+const SLOTS: usize = 1 << 12;
+
 /// The trained models that a [`Fusion`] is made of.
 pub struct Parts {
     /// Proposes candidates, and ranks them first.
@@ -164,7 +167,7 @@ impl Fusion {
             train.into_iter().map(|t| t.candidates.example(t.list, &t.gold)).collect();
         log::info!("train: {}", Oracle::of(&examples));
         let start: Vec<f32> = (0..names.len()).map(|score| f32::from(score == 0)).collect();
-        let reranker = Reranker::fit(&examples, &start, &self.settings.config.reranker);
+        let reranker = Reranker::fit(&examples, &start, SLOTS, &self.settings.config.reranker);
         for (name, weight) in names.iter().zip(reranker.score_weights()) {
             log::info!("weight of {name}: {weight:.3}");
         }

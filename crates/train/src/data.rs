@@ -2,12 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use yodomi_corpus::DataDir;
 use yodomi_features::{FeatureStore, Kind};
+use yodomi_model::Input;
 use yodomi_ops::Matrix;
 use yodomi_transcript::{Lang, Utterance};
 
-use crate::Error;
+use crate::{Error, batches};
+
+const BATCH_TOKENS: usize = 1000;
 
 /// One data directory, without its empty utterances.
 pub(crate) struct Set {
@@ -59,6 +63,29 @@ impl Set {
 
     pub fn has_frames(&self, utterance: &Utterance) -> bool {
         self.features.as_ref().is_some_and(|features| features.contains(&utterance.id))
+    }
+
+    /// Runs `work` on batches of its utterances with their frames, and joins the results in order.
+    pub fn map_batches<T: Send>(
+        &self,
+        work: impl Fn(&[Input<'_>]) -> Vec<T> + Sync,
+    ) -> Result<Vec<T>, Error> {
+        let run = |batch: Vec<&Utterance>| {
+            let frames: Vec<Option<Matrix>> =
+                batch.iter().map(|utterance| self.frames(utterance)).collect::<Result<_, _>>()?;
+            let inputs: Vec<Input<'_>> = batch
+                .iter()
+                .zip(&frames)
+                .map(|(utterance, frames)| Input { utterance, frames: frames.as_ref() })
+                .collect();
+            Ok(work(&inputs))
+        };
+        let batches = batches::in_order(&self.data.utterances, BATCH_TOKENS, |utterance| {
+            utterance.tokens.len()
+        });
+        let results: Vec<Vec<T>> =
+            batches.into_par_iter().map(run).collect::<Result<_, Error>>()?;
+        Ok(results.into_iter().flatten().collect())
     }
 
     /// An utterance's normalised frames, if it has any.

@@ -3,21 +3,18 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
 use serde::Deserialize;
 use yodomi_channel::ChannelModel;
 use yodomi_channel::lstm::LanguageModel;
 use yodomi_fusion::{Config, Fusion, Parts, Scorer, Trial};
-use yodomi_model::{Card, Detector, Input, ModelFile};
-use yodomi_ops::{Matrix, Precision};
+use yodomi_model::{Card, Detector, ModelFile};
+use yodomi_ops::Precision;
 use yodomi_tagger::Tagger;
-use yodomi_transcript::Utterance;
 
 use crate::channel::refuse_init;
 use crate::data::Set;
-use crate::{Error, Job, Recipe, batches, model_path};
+use crate::{Error, Job, Recipe, model_path};
 
-const BATCH_TOKENS: usize = 1000;
 /// The weights should be learnt from the scores that they will meet in use.
 const PRECISION: Precision = Precision::Int8;
 
@@ -99,22 +96,7 @@ fn read_arpa(path: &Path) -> Result<Scorer, Box<dyn std::error::Error>> {
 fn trials(fusion: &Fusion, directories: &[PathBuf]) -> Result<Vec<Trial>, Error> {
     let mut trials = Vec::new();
     for set in Set::open_all(directories, fusion.hearing().is_some())? {
-        let of_batch = |batch: Vec<&Utterance>| {
-            let frames: Vec<Option<Matrix>> =
-                batch.iter().map(|utterance| set.frames(utterance)).collect::<Result<_, _>>()?;
-            let inputs: Vec<Input<'_>> = batch
-                .iter()
-                .zip(&frames)
-                .map(|(utterance, frames)| Input { utterance, frames: frames.as_ref() })
-                .collect();
-            Ok(fusion.trials(&inputs))
-        };
-        let batches = batches::in_order(&set.data.utterances, BATCH_TOKENS, |utterance| {
-            utterance.tokens.len()
-        });
-        let found: Vec<Vec<Trial>> =
-            batches.into_par_iter().map(of_batch).collect::<Result<_, Error>>()?;
-        trials.extend(found.into_iter().flatten());
+        trials.extend(set.map_batches(|inputs| fusion.trials(inputs))?);
     }
     Ok(trials)
 }

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use serde::Deserialize;
 use yodomi_channel::lstm::LanguageModel;
 use yodomi_dictionary::Dictionary;
-use yodomi_model::{Calibration, Card, Detector, Input, ModelFile};
-use yodomi_ops::{Gradients, Matrix, Params, Precision, Random};
+use yodomi_model::{Calibration, Card, Detector, ModelFile};
+use yodomi_ops::{Gradients, Params, Precision, Random};
 use yodomi_tagger::{Augmentation, Config, CoreFeatures, Example, Sentence, Tagger, TokenInput};
 use yodomi_transcript::{Kind, Utterance};
 
@@ -215,26 +215,15 @@ impl TaggerLearner<'_> {
 
     /// A dev set's utterances with the tagger's labels.
     fn label(&self, set: &Set) -> Result<Vec<Utterance>, Error> {
-        let label = |batch: Vec<&Utterance>| {
-            let frames: Vec<Option<Matrix>> =
-                batch.iter().map(|utterance| set.frames(utterance)).collect::<Result<_, _>>()?;
-            let inputs: Vec<Input<'_>> = batch
-                .iter()
-                .zip(&frames)
-                .map(|(utterance, frames)| Input { utterance, frames: frames.as_ref() })
-                .collect();
-            let labelled = batch.iter().zip(self.tagger.detect(&inputs));
-            Ok(labelled
-                .map(|(&utterance, found)| Utterance {
+        set.map_batches(|inputs| {
+            let labelled = inputs.iter().zip(self.tagger.detect(inputs));
+            labelled
+                .map(|(input, found)| Utterance {
                     disfluencies: found.disfluencies,
-                    ..utterance.clone()
+                    ..input.utterance.clone()
                 })
-                .collect())
-        };
-        let batches = batches::in_order(&set.data.utterances, DEV_BATCH_TOKENS, |utterance| {
-            utterance.tokens.len()
-        });
-        Ok(batches.into_par_iter().map(label).collect::<Result<Vec<Vec<_>>, Error>>()?.concat())
+                .collect()
+        })
     }
 
     /// For each kind, the map from a span's mean marginal to the share of its tokens that are right.

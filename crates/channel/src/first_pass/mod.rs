@@ -25,6 +25,7 @@ pub use proposer::Candidates;
 use proposer::{Proposer, SCORES};
 
 const MAX_CANDIDATES: usize = 1000;
+const SLOTS: usize = 1 << 20;
 
 /// How many of the channel's analyses become candidates.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -142,7 +143,7 @@ impl ChannelModel {
             log::info!("fold {}: {}", index + 1, Oracle::of(&examples));
         }
         let reranker =
-            Reranker::fit(&examples, &SCORES.map(|(_, weight)| weight), &config.reranker);
+            Reranker::fit(&examples, &SCORES.map(|(_, weight)| weight), SLOTS, &config.reranker);
         drop(examples);
         for ((name, _), weight) in SCORES.iter().zip(reranker.score_weights()) {
             log::info!("weight of {name}: {weight:.3}");

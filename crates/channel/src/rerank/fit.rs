@@ -41,13 +41,13 @@ pub struct FitConfig {
     pub anchor: f32,
     /// The most steps of L-BFGS for each loss.
     pub iterations: usize,
-    /// How many weights the indicators are hashed to.
-    pub slots: usize,
+    /// How many weights the indicators are hashed to, if not the caller's usual number.
+    pub slots: Option<usize>,
 }
 
 impl Default for FitConfig {
     fn default() -> Self {
-        Self { loss: Loss::ExpectedF, l2: 10.0, anchor: 0.1, iterations: 60, slots: 1 << 20 }
+        Self { loss: Loss::ExpectedF, l2: 10.0, anchor: 0.1, iterations: 300, slots: None }
     }
 }
 
@@ -63,7 +63,7 @@ impl FitConfig {
                 return Err(Error::Config(format!("{name} is {value}, but must be 0 or more")));
             }
         }
-        if !(1..=MAX_SLOTS).contains(&slots) {
+        if let Some(slots) = slots.filter(|slots| !(1..=MAX_SLOTS).contains(slots)) {
             return Err(Error::Config(format!("slots is {slots}, not from 1 to {MAX_SLOTS}")));
         }
         Ok(())
@@ -99,9 +99,14 @@ pub struct Example {
 
 impl Reranker {
     /// Trains weights, beginning with `start` for the real-valued scores and zero for the rest.
-    pub fn fit(examples: &[Example], start: &[f32], config: &FitConfig) -> Self {
+    pub fn fit(
+        examples: &[Example],
+        start: &[f32],
+        usual_slots: usize,
+        config: &FitConfig,
+    ) -> Self {
         let problem = Problem { examples, dense: start.len(), l2: config.l2 };
-        let slots = config.slots.max(1);
+        let slots = config.slots.unwrap_or(usual_slots).max(1);
         let mut weights = start.to_vec();
         weights.resize(start.len() + slots, 0.0);
         let mut rounds = vec![(Loss::Log, FIRST_STEPS), (Loss::Log, config.iterations)];
@@ -256,8 +261,8 @@ mod tests {
     fn learns_to_overrule_a_score() {
         let examples = examples();
         for loss in [Loss::Log, Loss::ExpectedF] {
-            let config = FitConfig { loss, l2: 0.1, slots: 64, ..FitConfig::default() };
-            let reranker = Reranker::fit(&examples, &[1.0], &config);
+            let config = FitConfig { loss, l2: 0.1, ..FitConfig::default() };
+            let reranker = Reranker::fit(&examples, &[1.0], 64, &config);
             assert!(examples.iter().all(|example| softmax(&reranker.rank(&example.list))[1] > 0.8));
         }
     }
