@@ -40,6 +40,7 @@ fn findings_that_lose_meaning_are_dropped() {
            he [ had + had ] lunch and said [ that + that ] helped
            do it [ step by + step ] please
            I like [ it. + It ] works.
+           We ate [ outside. We sat + we sat ] down.
            {E I mean} it
            {F はい}、{W その}店は{F まあ}まあで{W まだ}まだです
            [いろ+いろ]な{W 人}々が[とき+どき]来る
@@ -53,6 +54,7 @@ fn real_disfluencies_pass() {
     assert_left(
         "{F Um}, I have 3, {F uh}, dogs, {F mm}, since 2019 {F um} maybe
          {F UM} I THINK {F UH} SO
+           I feel [ that + that ] we came [ just to + just to ] look
          [ I + I ] saw [ a + a ] {W b} bird {W s} {W s} sing
          come [ at 5, + {E no}, at 6 ]
          come at [ three + {F uh} four ] today

@@ -13,6 +13,11 @@ pub struct Failures {
 }
 
 impl Failures {
+    /// Whether no input succeeded.
+    pub fn are_all(&self) -> bool {
+        self.failed == self.inputs
+    }
+
     /// The command's result, once the other inputs' output is complete.
     pub fn into_result(self) -> anyhow::Result<()> {
         ensure!(self.failed == 0, "{} of {} inputs failed", self.failed, self.inputs);

@@ -153,7 +153,7 @@ fn destinations(arguments: &Arguments) -> anyhow::Result<HashMap<&Path, PathBuf>
         destinations.insert(input.as_path(), destination);
     }
     if !arguments.in_place {
-        protect_inputs(inputs.iter().chain(&arguments.label.audio), destinations.values())?;
+        protect_inputs(inputs.iter().chain(arguments.label.files()), destinations.values())?;
     }
     if let Some(directory) = directory {
         std::fs::create_dir_all(directory)

@@ -11,7 +11,7 @@ use yodomi_transcript::Lang;
 #[command(next_help_heading = "Reading")]
 pub struct ReadArguments {
     /// Format of the input: text, kaldi, jsonl, json, lhotse, srt, vtt, ctm, stm, rttm, textgrid,
-    /// elan or chat [default: from the file]
+    /// elan, chat or csj [default: from the file]
     #[arg(long, value_name = "FORMAT")]
     from: Option<Format>,
 

@@ -1,12 +1,14 @@
 //! Running the model over a document, for every command that does.
 
+use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
+use hound::{SampleFormat, WavSpec, WavWriter};
 use yodomi_corpus::DataDir;
-use yodomi_engine::{Engine, Sound, Soundtrack};
+use yodomi_engine::{Engine, Soundtrack};
 use yodomi_features::{Channel, Recording};
-use yodomi_formats::Document;
+use yodomi_formats::{Document, PageAudio};
 use yodomi_transcript::Utterance;
 
 use crate::models::ModelArguments;
@@ -46,6 +48,11 @@ pub struct Labeller<'a> {
 }
 
 impl LabelArguments {
+    /// The files that labelling reads besides the transcripts.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.audio.iter().chain(&self.model.model)
+    }
+
     pub fn labeller(&self) -> anyhow::Result<Labeller<'_>> {
         Ok(Labeller { arguments: self, engine: self.model.engine()? })
     }
@@ -54,19 +61,42 @@ impl LabelArguments {
 impl Labeller<'_> {
     /// Replaces the document's disfluencies by the model's. With audio it must be a whole file.
     pub fn label(&self, document: &mut Document) -> anyhow::Result<()> {
+        self.listen(document).map(drop)
+    }
+
+    /// Like [`Labeller::label`], and gives what a page needs to play and draw the audio.
+    pub fn label_for_page(&self, document: &mut Document) -> anyhow::Result<Option<PageAudio>> {
+        let soundtrack = self.listen(document)?;
+        let Some(audio) = &self.arguments.audio else { return Ok(None) };
+        let mut page = PageAudio { file: playable(audio)?, ..PageAudio::default() };
+        if let Some(soundtrack) = soundtrack {
+            self.engine.illustrate(document.utterances(), &soundtrack, &mut page)?;
+        }
+        Ok(Some(page))
+    }
+
+    fn listen(&self, document: &mut Document) -> anyhow::Result<Option<Soundtrack>> {
         let (name, options) =
             (document.name().to_owned(), self.arguments.model.options(document.is_running()));
-        let utterances = document.utterances_mut();
-        self.prepare(&name, utterances);
+        self.prepare(&name, document.utterances_mut());
+        let Some(audio) = &self.arguments.audio else {
+            return self
+                .engine
+                .label(document.utterances_mut(), None, &options)
+                .context(name)
+                .map(|()| None);
+        };
+        let (recording, channel) = (&mut Recording::open(audio)?, self.arguments.channel);
         let soundtrack = self
-            .arguments
-            .audio
-            .as_deref()
-            .map(|audio| self.soundtrack(&name, audio, utterances))
-            .transpose()?
-            .flatten();
-        let sound = soundtrack.as_ref().map(|soundtrack| soundtrack as &dyn Sound);
-        self.engine.label(utterances, sound, &options).context(name)
+            .engine
+            .label_with_audio(document, recording, channel, &options)
+            .context(name.clone())?;
+        if soundtrack.is_none()
+            && document.utterances().iter().any(|utterance| !utterance.tokens.is_empty())
+        {
+            log::warn!("{name}: no model listens to it, so {} is ignored", audio.display());
+        }
+        Ok(soundtrack)
     }
 
     /// Reads and labels a data directory.
@@ -108,32 +138,26 @@ impl Labeller<'_> {
             );
         }
     }
+}
 
-    fn soundtrack(
-        &self,
-        name: &str,
-        audio: &Path,
-        utterances: &[Utterance],
-    ) -> anyhow::Result<Option<Soundtrack>> {
-        let mut recording = Recording::open(audio)?;
-        let mut recordings = utterances.iter().filter_map(|utterance| utterance.recording.as_ref());
-        if let Some((first, other)) = recordings
-            .next()
-            .and_then(|first| Some((first, recordings.find(|&other| other != first)?)))
-        {
-            bail!(
-                "{name} covers several recordings ({first}, {other}), and --audio is one; use a data directory"
-            );
-        }
-        let Some(sample_rate) = self.engine.sample_rate(utterances)? else {
-            if utterances.iter().any(|utterance| !utterance.tokens.is_empty()) {
-                log::warn!(
-                    "{name}: the model does not use audio, so {} is ignored",
-                    audio.display()
-                );
-            }
-            return Ok(None);
-        };
-        Ok(Some(Soundtrack::of(&mut recording, self.arguments.channel, sample_rate, utterances)?))
+/// The bytes of a recording as browsers can play it: its own, or for SPHERE those of a WAV file.
+fn playable(path: &Path) -> anyhow::Result<Vec<u8>> {
+    let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    if !bytes.starts_with(b"NIST_1A") {
+        return Ok(bytes);
     }
+    let mut recording = Recording::open(path)?;
+    let spec = WavSpec {
+        channels: 1,
+        sample_rate: recording.sample_rate(),
+        bits_per_sample: 16,
+        sample_format: SampleFormat::Int,
+    };
+    let mut wav = Cursor::new(Vec::new());
+    let mut writer = WavWriter::new(&mut wav, spec)?;
+    for sample in recording.read(&Default::default())? {
+        writer.write_sample((sample * 32768.0) as i16)?;
+    }
+    writer.finalize()?;
+    Ok(wav.into_inner())
 }

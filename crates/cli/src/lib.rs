@@ -8,6 +8,7 @@ pub mod input;
 mod labeller;
 mod models;
 mod output;
+mod plot;
 mod prepare;
 mod score;
 mod stats;
@@ -18,7 +19,7 @@ use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
 use std::num::NonZeroUsize;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use yodomi_ops::Device;
 
 /// Finds fillers, word fragments and self-repairs in English and Japanese speech.
@@ -52,6 +53,10 @@ enum Command {
     Score(score::Arguments),
     /// Compute Kaldi's filterbank and pitch features of a recording or a data directory
     Features(features::Arguments),
+    /// Print a shell's completion script
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 /// Runs the program on a command line, and returns its exit status:
@@ -97,6 +102,11 @@ fn dispatch(arguments: Arguments) -> anyhow::Result<()> {
             Command::Data(arguments) => data::run(arguments),
             Command::Score(arguments) => score::run(arguments),
             Command::Features(arguments) => features::run(&arguments),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Arguments::command(), "yodomi", &mut script);
+                output::write_to(None, |out| Ok(out.write_all(&script)?))
+            }
         })
     })?
 }

@@ -1,36 +1,12 @@
-//! The built-in models, the options that choose a model, and `yodomi models`.
+//! The options that choose a model, and `yodomi models`.
 
-use std::borrow::Cow;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Context;
-use yodomi_engine::{Engine, LoadOptions, Model, Options, Precision};
+use yodomi_engine::{BUILT_IN, Engine, LoadOptions, Options, Precision, model_bytes};
 use yodomi_model::{FORMAT_VERSION, ModelFile};
-use yodomi_transcript::Lang;
 
 use crate::output::write_to;
-
-/// Each built-in model's name, language and file.
-const BUILT_IN: &[(&str, Lang, &[u8])] = &[];
-
-fn built_in(name: &Path) -> Option<&'static (&'static str, Lang, &'static [u8])> {
-    BUILT_IN.iter().find(|(known, ..)| Path::new(known) == name)
-}
-
-/// A training directory stands for the model in it.
-fn file_of(path: &Path) -> PathBuf {
-    if path.is_dir() { path.join(yodomi_train::MODEL_FILE) } else { path.to_owned() }
-}
-
-/// The contents of a built-in model or of a model file.
-pub fn bytes(model: &Path) -> anyhow::Result<Cow<'static, [u8]>> {
-    match built_in(model) {
-        Some(&(_, _, bytes)) => Ok(bytes.into()),
-        None => Ok(std::fs::read(file_of(model))
-            .with_context(|| format!("cannot read the model {}", model.display()))?
-            .into()),
-    }
-}
 
 /// Which model labels the input, and how.
 #[derive(clap::Args)]
@@ -38,7 +14,7 @@ pub fn bytes(model: &Path) -> anyhow::Result<Cow<'static, [u8]>> {
 pub struct ModelArguments {
     /// A built-in model, or a model file [default: the built-in one for each utterance's language]
     #[arg(long, value_name = "NAME|PATH")]
-    model: Option<PathBuf>,
+    pub model: Option<PathBuf>,
 
     /// Use a fused model's tagger alone
     #[arg(long)]
@@ -73,14 +49,10 @@ impl ModelArguments {
             NumberType::Int8 => Precision::Int8,
         };
         let options = LoadOptions { precision, rerank: !self.no_rerank };
-        let embedded = |&(name, lang, bytes): &(&str, Lang, &'static [u8])| {
-            Model::embedded(name, lang, bytes, options)
-        };
-        Ok(Engine::new(match self.model.as_deref().map(|model| (model, built_in(model))) {
-            None => BUILT_IN.iter().map(embedded).collect(),
-            Some((_, Some(model))) => vec![embedded(model)],
-            Some((path, None)) => vec![Model::read(&file_of(path), options)?],
-        }))
+        Ok(match &self.model {
+            Some(model) => Engine::with_model(model, options)?,
+            None => Engine::built_in(options),
+        })
     }
 
     /// The options for independent lines, or for `running` speech.
@@ -103,7 +75,7 @@ pub fn run(Arguments { mut models }: Arguments) -> anyhow::Result<()> {
     }
     write_to(None, |out| {
         for model in &models {
-            let (name, bytes) = (model.display(), bytes(model)?);
+            let (name, bytes) = (model.display(), model_bytes(model)?);
             let ModelFile { system, card, .. } =
                 ModelFile::parse(&bytes).with_context(|| name.to_string())?;
             writeln!(

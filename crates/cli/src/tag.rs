@@ -4,11 +4,12 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
-use yodomi_formats::{Document, Output, Parts, Writer};
+use yodomi_formats::{Document, Output, PageAudio, Writer};
 
-use crate::input::ReadArguments;
+use crate::batch::for_each_input;
+use crate::input::{ReadArguments, documents};
 use crate::labeller::{LabelArguments, Labeller};
-use crate::output::write_to;
+use crate::output::{protect_inputs, write_to};
 
 /// Find the disfluencies in transcripts or data directories
 #[derive(clap::Args)]
@@ -21,9 +22,14 @@ pub struct Arguments {
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
 
-    /// Format of the output [default: from the name of -o; colour on a terminal; else jsonl]
+    /// Format of the output: jsonl, colour, bracket, csj, conll, html, textgrid, elan, chat, rttm
+    /// or audacity [default: from the name of -o; colour on a terminal; else jsonl]
     #[arg(long, value_name = "FORMAT")]
     to: Option<Output>,
+
+    /// Leave out the disfluencies that a person marked in the file, as for scoring against them
+    #[arg(long)]
+    ignore_marks: bool,
 
     #[command(flatten)]
     read: ReadArguments,
@@ -33,11 +39,12 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
+    let inputs = &arguments.inputs;
     ensure!(
-        arguments.label.audio.is_none() || arguments.inputs.len() == 1,
+        arguments.label.audio.is_none() || inputs.len() == 1,
         "--audio goes with one transcript"
     );
-    let labeller = arguments.label.labeller()?;
+    protect_inputs(inputs.iter().chain(arguments.label.files()), &arguments.output)?;
     let on_terminal = arguments.output.is_none() && std::io::stdout().is_terminal();
     let by_name = arguments.output.as_deref().and_then(Output::for_path);
     let output = arguments.to.or(by_name).unwrap_or(if on_terminal {
@@ -45,32 +52,73 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     } else {
         Output::Jsonl
     });
+    let tagger = Tagger { arguments: &arguments, labeller: arguments.label.labeller()?, output };
+
+    let mut outcome = Ok(());
     write_to(arguments.output.as_deref(), |out| {
         let mut writer = Writer::new(out, output);
-        for input in &arguments.inputs {
-            tag(input, &arguments, &labeller, |document| Ok(writer.write(document)?))?;
+        let mut write = |(document, audio): Tagged| {
+            audio.into_iter().for_each(|audio| writer.set_audio(audio));
+            Ok(writer.write(document)?)
+        };
+        if let [input] = &inputs[..] {
+            // One input is written a part at a time, so that it can be of any size.
+            tagger.tag(input, write)?;
+        } else {
+            let job = |input: &Path| {
+                let mut parts = Vec::new();
+                let keep = |part| {
+                    parts.push(part);
+                    Ok(())
+                };
+                tagger.tag(input, keep).map(|()| parts)
+            };
+            let failures =
+                for_each_input(inputs, job, |parts| parts.into_iter().try_for_each(&mut write))?;
+            if failures.are_all() {
+                return failures.into_result();
+            }
+            outcome = failures.into_result();
         }
         Ok(writer.finish()?)
-    })
+    })?;
+    outcome
 }
 
-fn tag(
-    input: &Path,
-    arguments: &Arguments,
-    labeller: &Labeller<'_>,
-    mut write: impl FnMut(Document) -> anyhow::Result<()>,
-) -> anyhow::Result<()> {
-    let options = arguments.read.options();
-    if input.is_dir() {
-        return write(labeller.label_directory(input)?);
-    }
-    let mut label = |document: Result<Document, _>| {
-        let mut document = document?;
-        labeller.label(&mut document)?;
-        write(document)
-    };
-    match arguments.label.audio {
-        Some(_) => label(Document::read(input, &options)),
-        None => Parts::open(input, &options)?.try_for_each(label),
+/// A labelled document, and for a page its sound.
+type Tagged = (Document, Option<PageAudio>);
+
+struct Tagger<'a> {
+    arguments: &'a Arguments,
+    labeller: Labeller<'a>,
+    output: Output,
+}
+
+impl Tagger<'_> {
+    fn tag(
+        &self,
+        input: &Path,
+        mut take: impl FnMut(Tagged) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        let Self { arguments, labeller, output } = self;
+        if input.is_dir() {
+            return take((labeller.label_directory(input)?, None));
+        }
+        for document in
+            documents(input, &arguments.read.options(), arguments.label.audio.is_some())?
+        {
+            let (mut document, mut audio) = (document?, None);
+            let mut label = |document: &mut Document| match output {
+                Output::Html => labeller.label_for_page(document).map(|page| audio = page),
+                _ => labeller.label(document),
+            };
+            if arguments.ignore_marks {
+                label(&mut document)?
+            } else {
+                document.label_keeping_marks(label)?
+            }
+            take((document, audio))?;
+        }
+        Ok(())
     }
 }

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use yodomi_train::{Job, MODEL_FILE, Recipe};
+use yodomi_train::{Epoch, Job, Recipe};
 
-use crate::models;
+use crate::output::write_to;
+use crate::plot::{HEIGHT, Series, WIDTH, chart};
 
 /// Train a system from a TOML file; run it again to resume
 #[derive(clap::Args)]
@@ -36,9 +37,40 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     let Arguments { config, train, dev, output, init, set } = arguments;
     let recipe = Recipe::read(&config, &set)?;
-    let init = init.map(|model| models::bytes(&model)).transpose()?.map(Into::into);
+    let init = init.map(|model| yodomi_engine::model_bytes(&model)).transpose()?.map(Into::into);
     let job = Job { train, dev, init, output };
     yodomi_train::train(&recipe, &job)?;
-    log::info!("wrote {}", job.output.join(MODEL_FILE).display());
-    Ok(())
+    log::info!("wrote {}", job.output.join(yodomi_model::FILE_NAME).display());
+    let history = yodomi_train::history(&job.output)?;
+    if history.is_empty() {
+        return Ok(());
+    }
+    write_to(Some(&job.output.join("curves.svg")), |out| {
+        Ok(out.write_all(curves(&history).as_bytes())?)
+    })
+}
+
+/// The training loss and the dev figures of each epoch, side by side.
+fn curves(history: &[Epoch]) -> String {
+    let series = |name: &str, value: &dyn Fn(&Epoch) -> Option<f64>| Series {
+        name: name.to_owned(),
+        points: history
+            .iter()
+            .zip(1..)
+            .filter_map(|(epoch, number)| Some([f64::from(number), value(epoch)?]))
+            .collect(),
+    };
+    let loss = [series("loss per token", &|epoch| Some(epoch.loss))];
+    let figures: Vec<Series> = history[0]
+        .dev
+        .figures
+        .keys()
+        .map(|name| series(name, &|epoch| epoch.dev.figures.get(name).copied()))
+        .collect();
+    let charts = chart("Training", ["epoch", "loss"], &loss, 0)
+        + &chart("Dev", ["epoch", "score"], &figures, WIDTH);
+    format!(
+        "<svg xmlns='http://www.w3.org/2000/svg' width='{}' height='{HEIGHT}'>\n{charts}</svg>\n",
+        2 * WIDTH
+    )
 }

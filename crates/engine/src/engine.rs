@@ -138,10 +138,11 @@ impl Engine {
                 seam.apply(utterances, passage, window, found);
             }
         }
-        utterances
-            .par_iter_mut()
-            .with_min_len(256)
-            .for_each(|utterance| finish(utterance, options));
+        utterances.iter_mut().for_each(Utterance::sort_disfluencies);
+        if options.guards {
+            yodomi_clean::guard_all(utterances, running);
+        }
+        utterances.iter_mut().for_each(add_times);
         Ok(())
     }
 }
@@ -266,11 +267,7 @@ impl Seam {
     }
 }
 
-fn finish(utterance: &mut Utterance, options: &Options) {
-    utterance.sort_disfluencies();
-    if options.guards {
-        yodomi_clean::guard(utterance);
-    }
+fn add_times(utterance: &mut Utterance) {
     for index in 0..utterance.disfluencies.len() {
         utterance.disfluencies[index].time =
             utterance.time_of_disfluency(&utterance.disfluencies[index]);

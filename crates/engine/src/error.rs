@@ -27,6 +27,9 @@ pub enum Error {
         /// What is wrong with it.
         cause: String,
     },
+    /// A transcript cannot be read or written.
+    #[error(transparent)]
+    Transcript(#[from] yodomi_formats::Error),
     /// Audio or features cannot be read.
     #[cfg(feature = "audio")]
     #[error(transparent)]

@@ -34,10 +34,12 @@ pub enum Format {
     Elan,
     /// TalkBank's CHAT.
     Chat,
+    /// A transcript of the Corpus of Spontaneous Japanese.
+    Trn,
 }
 
 /// Each format with its name, which is followed by other names and extensions.
-const NAMES: [(Format, &[&str]); 13] = [
+const NAMES: [(Format, &[&str]); 14] = [
     (Format::Text, &["text", "txt"]),
     (Format::Jsonl, &["jsonl"]),
     (Format::Kaldi, &["kaldi"]),
@@ -51,6 +53,7 @@ const NAMES: [(Format, &[&str]); 13] = [
     (Format::TextGrid, &["textgrid"]),
     (Format::Elan, &["elan", "eaf"]),
     (Format::Chat, &["chat", "cha"]),
+    (Format::Trn, &["csj"]),
 ];
 
 impl Format {
@@ -79,6 +82,8 @@ impl Format {
             Format::Elan
         } else if first.starts_with('@') && lines(head).any(|line| line.trim() == "@Begin") {
             Format::Chat
+        } else if read::trn::begins(text) {
+            Format::Trn
         } else if is_json {
             Format::of_json(text, by_name)
         } else if let Some(format) = by_name.filter(|&format| format != Format::Text) {

@@ -36,4 +36,4 @@ pub use error::Error;
 pub use format::Format;
 pub use parts::Parts;
 pub use stats::{Counts, Tally};
-pub use write::{Output, Writer};
+pub use write::{Output, PageAudio, TokenAttention, Writer};

@@ -45,6 +45,9 @@ pub trait Hearing: Sync {
     /// The rate, in hertz, of the audio that its features are computed from.
     fn sample_rate(&self) -> u32;
 
+    /// `[tokens, frames]`: where it looks for each token. Without frames there are no columns.
+    fn attention(&self, input: Input<'_>) -> Matrix;
+
     /// The frames of each token of `utterances`, which are spoken in order in `frames`.
     /// The frames come in consecutive pieces, so that a recording of any length fits in memory.
     /// `None` when they are too few for so much text.

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
 use half::f16;
@@ -20,7 +20,14 @@ use yodomi_ops::{Matrix, ShapeError};
 
 /// The version of the model and checkpoint files that this release writes.
 pub const FORMAT_VERSION: u64 = 1;
+/// The name of the model in a training directory.
+pub const FILE_NAME: &str = "model.safetensors";
 const HEADER_KEY: &str = "yodomi";
+
+/// The model that a path names: the file itself, or the one in a training directory.
+pub fn model_path(path: &Path) -> PathBuf {
+    if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() }
+}
 
 /// Why a model cannot be read or written. Callers add the file's name.
 #[derive(Debug, thiserror::Error)]

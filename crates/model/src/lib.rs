@@ -8,4 +8,4 @@ pub mod tables;
 
 pub use calibration::Calibration;
 pub use detector::{Detector, Hearing, Input, Labelling};
-pub use file::{Card, Element, Error, FORMAT_VERSION, ModelFile, Storage};
+pub use file::{Card, Element, Error, FILE_NAME, FORMAT_VERSION, ModelFile, Storage, model_path};

@@ -124,6 +124,9 @@ pub struct SpeechConfig {
     pub guide_weight: f32,
     /// Where that loss learns which steps those are.
     pub guide: Guide,
+    /// In labelling, the share of each score that comes from a second reading without the audio.
+    /// It limits the harm from voices unlike those in training, for a tagger that also learnt from text.
+    pub text_share: f32,
 }
 
 impl Default for SpeechConfig {
@@ -140,6 +143,7 @@ impl Default for SpeechConfig {
             ctc_weight: 0.1,
             guide_weight: 0.2,
             guide: Guide::Times,
+            text_share: 0.0,
         }
     }
 }
@@ -202,7 +206,7 @@ impl Config {
             ]);
             shares.extend([
                 ("speech.ctc-weight", speech.ctc_weight, 100.0),
-                ("speech.guide-weight", speech.guide_weight, 100.0),
+                ("speech.guide-weight", speech.guide_weight, 100.0),("speech.text-share", speech.text_share, 1.0),
             ]);
         }
         if let Some((name, size)) =

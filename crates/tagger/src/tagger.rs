@@ -220,16 +220,24 @@ impl Tagger {
     pub fn analyse<'a>(&'a self, inputs: &[Input<'a>]) -> Vec<Analysis<'a>> {
         let sentences: Vec<Sentence<'a>> =
             inputs.iter().map(|input| Sentence::new(input.utterance)).collect();
-        let tokens = self.token_inputs(&sentences.iter().collect::<Vec<_>>(), None);
+        let token_inputs = || self.token_inputs(&sentences.iter().collect::<Vec<_>>(), None);
+        let tokens = token_inputs();
         let sequences = tokens.sequences.clone();
         let graph = &mut Graph::inference(&self.params);
         let memory =
             self.listen(graph, &inputs.iter().map(|input| input.frames).collect::<Vec<_>>());
         let (states, attention) = self.network.read(graph, tokens, memory.as_ref());
-        let scores = self.network.heads.iter().map(|head| Scores {
-            scheme: &head.scheme,
-            chain: head.chain(&self.params),
-            emissions: graph.linear(&states, head.output),
+        let text_share = self.config().speech.as_ref().map_or(0.0, |speech| speech.text_share);
+        let unheard = (memory.is_some() && text_share > 0.0).then(|| self.network.read(graph, token_inputs(), None).0);
+        let scores = self.network.heads.iter().map(|head| {
+            let mut emissions = graph.linear(&states, head.output);
+            if let Some(unheard) = &unheard {
+                // In this form a sentence without audio keeps its scores to the last bit.
+                let (mut blend, read) = (Matrix::clone(&emissions), graph.linear(unheard, head.output));
+                blend.values_mut().iter_mut().zip(read.values()).for_each(|(heard, read)| *heard += text_share * (read - *heard));
+                emissions = Var::constant(blend);
+            }
+            Scores { scheme: &head.scheme, chain: head.chain(&self.params), emissions }
         });
         let scores: Arc<[Scores<'a>]> = scores.collect();
 
@@ -299,6 +307,19 @@ impl Detector for Tagger {
 impl Hearing for Tagger {
     fn sample_rate(&self) -> u32 {
         self.settings.sample_rate.unwrap_or_default()
+    }
+
+    fn attention(&self, input: Input<'_>) -> Matrix {
+        let graph = &mut Graph::inference(&self.params);
+        let memory = self.listen(graph, &[input.frames]);
+        let tokens = self.token_inputs(&[&Sentence::new(input.utterance)], None);
+        let (_, directions) = self.network.read(graph, tokens, memory.as_ref());
+        let stack = self.config().speech.as_ref().map_or(1, |speech| speech.stack);
+        let (rows, frames) = (input.utterance.tokens.len(), input.frames.map_or(0, Matrix::rows));
+        let weight = |at: usize| {
+            directions.iter().map(|weights| weights.row(at / frames)[at % frames / stack]).sum()
+        };
+        Matrix::new(rows, frames, (0..rows * frames).map(weight).collect())
     }
 
     fn align(

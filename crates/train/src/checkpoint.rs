@@ -10,6 +10,7 @@ use yodomi_ops::{Matrix, Params};
 use crate::fit::Evaluation;
 use crate::{Error, Optimiser};
 
+pub(crate) const FILE_NAME: &str = "checkpoint.safetensors";
 const SYSTEM: &str = "checkpoint";
 /// The weights, the best epoch's weights, and the optimiser's two averages.
 const PARTS: [&str; 4] = ["weights", "best", "first", "second"];
@@ -30,11 +31,28 @@ pub(crate) struct Position {
     pub history: Vec<Epoch>,
 }
 
+/// How one epoch went.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Epoch {
-    /// Per token.
+pub struct Epoch {
+    /// The training loss per token.
     pub loss: f64,
+    /// The scores after it.
     pub dev: Evaluation,
+}
+
+/// The finished epochs of the training in `directory`; none if it has no checkpoint.
+///
+/// # Errors
+/// When the checkpoint is unreadable.
+pub fn history(directory: &Path) -> Result<Vec<Epoch>, Error> {
+    let path = &directory.join(FILE_NAME);
+    let Some(bytes) = read(path)? else { return Ok(Vec::new()) };
+    let position = ModelFile::parse(&bytes).and_then(|file| file.settings::<Position>(SYSTEM));
+    Ok(position.map_err(|cause| Error::file(path, cause))?.history)
+}
+
+fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
+    path.exists().then(|| std::fs::read(path)).transpose().map_err(|cause| Error::file(path, cause))
 }
 
 impl Position {
@@ -77,10 +95,7 @@ impl Checkpoint {
 
     /// Takes up the state in the file, if there is one.
     pub fn resume(&mut self, path: &Path, params: &mut Params) -> Result<(), Error> {
-        let bytes = match std::fs::read(path) {
-            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => return Ok(()),
-            read => read.map_err(|cause| Error::file(path, cause))?,
-        };
+        let Some(bytes) = read(path)? else { return Ok(()) };
         let unreadable = |cause| Error::file(path, cause);
         let file = ModelFile::parse(&bytes).map_err(unreadable)?;
         let position: Position = file.settings(SYSTEM).map_err(unreadable)?;

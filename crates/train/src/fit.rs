@@ -39,7 +39,7 @@ pub(crate) trait Learner {
 
 /// How a network does on the dev data.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Evaluation {
+pub struct Evaluation {
     /// Higher is better.
     pub score: f64,
     /// The figures behind it, by name.

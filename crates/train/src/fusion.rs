@@ -13,7 +13,7 @@ use yodomi_tagger::Tagger;
 
 use crate::channel::refuse_init;
 use crate::data::Set;
-use crate::{Error, Job, Recipe, model_path};
+use crate::{Error, Job, Recipe};
 
 /// The weights should be learnt from the scores that they will meet in use.
 const PRECISION: Precision = Precision::Int8;

@@ -16,9 +16,11 @@ mod options;
 mod recipe;
 mod tagger;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+pub use checkpoint::{Epoch, history};
 pub use error::Error;
+pub use fit::Evaluation;
 pub use optimiser::Optimiser;
 pub use options::{Method, Options, Schedule};
 pub use recipe::Recipe;
@@ -26,14 +28,6 @@ use yodomi_channel::ChannelModel;
 use yodomi_channel::lstm::LanguageModel;
 use yodomi_fusion::Fusion;
 use yodomi_tagger::Tagger;
-
-/// The name of the finished model in the output directory.
-pub const MODEL_FILE: &str = "model.safetensors";
-
-/// The model that a path names: the file itself, or the one in an output directory.
-pub fn model_path(path: &Path) -> PathBuf {
-    if path.is_dir() { path.join(MODEL_FILE) } else { path.to_owned() }
-}
 
 /// What to train on, and where to keep the results.
 #[derive(Clone, Debug)]
@@ -44,7 +38,7 @@ pub struct Job {
     pub dev: Vec<PathBuf>,
     /// A model to start from.
     pub init: Option<Vec<u8>>,
-    /// The directory for the checkpoint and [`MODEL_FILE`].
+    /// The directory for the checkpoint and the model.
     pub output: PathBuf,
 }
 
@@ -61,6 +55,6 @@ pub fn train(recipe: &Recipe, job: &Job) -> Result<(), Error> {
         Fusion::NAME => fusion::train(recipe, job)?,
         other => return Err(recipe.error(format!("there is no system \"{other}\""))),
     };
-    let path = job.output.join(MODEL_FILE);
+    let path = job.output.join(yodomi_model::FILE_NAME);
     model.write(&path).map_err(|cause| Error::file(&path, cause))
 }

@@ -66,7 +66,7 @@ pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Er
 
     let mut learner = LanguageModelLearner { model, options: &training, train, dev };
     let best =
-        fit(&mut learner, &training, &job.output.join("checkpoint.safetensors"), fingerprint)?;
+        fit(&mut learner, &training, &job.output.join(crate::checkpoint::FILE_NAME), fingerprint)?;
     card.scores.insert(PERPLEXITY.into(), (-best.score * 10.0).round() / 10.0);
     let mut file = ModelFile::new(LanguageModel::NAME, card);
     learner.model.store(&mut file, LanguageModel::NAME).map_err(|cause| recipe.error(cause))?;

@@ -131,7 +131,7 @@ pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Er
     let best = fit(
         &mut learner,
         &settings.training,
-        &job.output.join("checkpoint.safetensors"),
+        &job.output.join(crate::checkpoint::FILE_NAME),
         fingerprint,
     )?;
     let calibration = learner.calibration()?;

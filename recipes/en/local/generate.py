@@ -177,8 +177,29 @@ class Speaker:
             if not at or (other := self.slip(words, at)) is None:
                 return None
             said = [*lead, other]
-            mark, gap = self.interregnum(0.4, 1.0)
+            # A filler alone can announce a correction that goes back over its lead.
+            mark, gap = self.interregnum(*((1.0, 0.0) if lead and rng.random() < 0.2 else (0.4, 1.0)))
         return f"{before} [ {' '.join(said)}{mark} + {gap}{' '.join(repair)} ]{after} {rest}".strip()
+
+
+def echoes(speaker: Speaker, sentences: list[Sentence], rng: random.Random) -> Iterator[str]:
+    """Fluent speech that repeats itself: refrains, parallel sentences, and parallel clauses."""
+    by_subject: dict[str, list[Sentence]] = defaultdict(list)
+    for words in sentences:
+        if len(words) <= 6 and words[0] in ("I", "We", "He", "She", "They", "You", "It"):
+            by_subject[words[0]].append(words)
+    for words in rng.sample([words for words in sentences if len(words) <= 12], 2000):
+        copies = [list(words) for _ in range(rng.randint(2, 4))]
+        for copy in copies:
+            at = rng.randrange(1, len(words))
+            if rng.random() < 0.5 and (other := speaker.slip(words, at)):
+                copy[at] = copy[at].replace(bare(copy[at]), other)
+        said = (speaker.stumble(copy) if rng.random() < 0.3 else None for copy in copies)
+        yield " ".join(s or plain for s, plain in zip(said, fluent(copies), strict=True))
+    for subject in rng.choices(sorted(by_subject), k=800):
+        first, *rest = fluent(rng.sample(by_subject[subject], rng.randint(2, 3)))
+        clauses = [first, *(c if subject == "I" else c[0].lower() + c[1:] for c in rest)]
+        yield ", ".join(clause.rstrip(".") for clause in clauses) + "."
 
 
 def strip_marks(notation: str) -> str:
@@ -222,6 +243,7 @@ def main() -> None:
     notations = fluent(prose + others) + [notation for notation in stumbles if notation]
     rng.shuffle(notations)
     write(arguments.output / "generated", "gen", notations)
+    write(arguments.output / "echoes", "echo", echoes(speaker, short, rng))
 
 
 if __name__ == "__main__":

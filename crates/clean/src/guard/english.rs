@@ -34,6 +34,7 @@ pub(super) fn loses_meaning(finding: &Finding) -> bool {
                 || precedes_apology(finding)
                 || is_meant_twice(finding)
                 || ends_sentence(finding)
+ || spans_sentences(finding)
         }
     }
 }
@@ -172,7 +173,12 @@ fn is_meant_twice(finding: &Finding) -> bool {
     if !finding.words(tokens).all(|other| other.eq_ignore_ascii_case(word)) {
         let is_linked =
             tokens.len() == 2 && is_one_of(finding.last(), &["and", "by", "to", "after"]);
+        // "Just to just to go" repeats the link too; "on and on and on" goes on to a third.
+        let [link, third] = [1, 2].map(|ahead| line.word(finding.repair.start + ahead));
+        let is_repeated_whole =
+            link.eq_ignore_ascii_case(finding.last()) && !third.eq_ignore_ascii_case(word);
         return is_linked
+            && !is_repeated_whole
             && !DANGLING.contains(word)
             && !SUBJECTS.contains(stem(word))
             && !is_one_of(word, &["have", "want", "going", "need", "used", "got", "had", "went"]);
@@ -181,7 +187,7 @@ fn is_meant_twice(finding: &Finding) -> bool {
     let is_grammatical = line.is_joined(tokens.end)
         && match word.to_ascii_lowercase().as_str() {
             "had" => true,
-            "that" => is_mid_clause && !is_one_of(previous, &["so", "well", "yeah", "oh", "that"]),
+            "that" => is_mid_clause && may_point(finding),
             "her" => is_mid_clause,
             "do" => SUBJECTS.contains(previous),
             "you" => is_one_of(previous, &["tell", "told", "telling", "promise", "assure", "bet"]),
@@ -200,6 +206,17 @@ fn is_meant_twice(finding: &Finding) -> bool {
     is_grammatical || is_proper || DOUBLED.contains(word) && !is_conjunction
 }
 
+/// Whether the second word of "that that" can be a demonstrative, as in "she knew that that was all".
+fn may_point(finding: &Finding) -> bool {
+    static NO_CLAUSE_AFTER: Words = Words::new("so well yeah oh that now even uh um mean do");
+    static NO_DEMONSTRATIVE_BEFORE: Words =
+        Words::new("a an the there that this these those my your his her our their if when");
+    let after = stem(finding.line.word(finding.repair.start + 1));
+    !(NO_CLAUSE_AFTER.contains(finding.previous())
+        || SUBJECTS.contains(after)
+        || NO_DEMONSTRATIVE_BEFORE.contains(after))
+}
+
 /// "I like it. It works" has no repair, though "to the. To the station" has.
 fn ends_sentence(finding: &Finding) -> bool {
     let last = finding.last();
@@ -212,4 +229,10 @@ fn ends_sentence(finding: &Finding) -> bool {
         || is_retraced && is_one_of(last, &["is", "was", "are", "were", "have", "will"])
         || !finding.line.is_joined(finding.tokens.start) && SUBJECTS.contains(stem(last));
     finding.line.follows_stop(finding.tokens.end) && !is_unfinished && !finding.has_editing_term
+}
+
+/// Nobody takes back the end of one sentence together with the start of the next.
+fn spans_sentences(finding: &Finding) -> bool {
+    (finding.tokens.start + 1..finding.tokens.end).any(|index| finding.line.follows_stop(index))
+        && !finding.has_editing_term
 }

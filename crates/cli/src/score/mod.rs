@@ -1,6 +1,7 @@
 //! `yodomi score`.
 
 mod json;
+mod page;
 mod table;
 
 use std::io::Read;
@@ -8,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
+use yodomi_clean::CleanOptions;
 use yodomi_corpus::DataDir;
 use yodomi_corpus::prepare::swbd::Preset;
 use yodomi_formats::{Document, Format, ReadOptions};
@@ -17,7 +19,7 @@ use yodomi_score::{
 use yodomi_transcript::encoding::decode;
 use yodomi_transcript::{Kind, Utterance};
 
-use crate::output::write_to;
+use crate::output::{protect_inputs, write_to};
 
 /// Tokens shown on each side of an error.
 const CONTEXT_TOKENS: usize = 8;
@@ -45,7 +47,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 2000)]
     #[arg(value_parser = clap::value_parser!(u32).range(100..=1_000_000))]
     samples: u32,
-    /// Form of the results [default: json for -o FILE.json, else table]
+    /// Form of the results [default: from the name of -o, else table]
     #[arg(long, value_name = "FORMAT")]
     to: Option<Form>,
     /// Write the results here instead of standard output
@@ -57,6 +59,7 @@ pub struct Arguments {
 enum Form {
     Table,
     Json,
+    Html,
 }
 
 #[derive(Clone)]
@@ -75,6 +78,8 @@ struct Report {
     /// Against the first hypothesis.
     comparisons: Vec<Comparison>,
     errors: Vec<InContext>,
+    /// Only for a page.
+    curves: Vec<(Kind, Vec<[f64; 2]>)>,
 }
 
 /// A mistake, with the text before it, its own, and the text after it.
@@ -87,6 +92,13 @@ struct InContext {
 pub fn run(arguments: Arguments) -> Result<()> {
     let merged = arguments.merge.iter().map(|kinds| kinds.0.clone()).collect();
     let options = Options { skip_uh_um: arguments.preset.is_some(), merged };
+    let output = arguments.output.as_deref();
+    protect_inputs(arguments.hypotheses.iter().chain([&arguments.reference]), &arguments.output)?;
+    let by_name = output.and_then(|path| Form::from_str(path.extension()?.to_str()?, true).ok());
+    let form = arguments.to.or(by_name).unwrap_or(Form::Table);
+    let is_page = matches!(form, Form::Html);
+    let listed =
+        arguments.errors.clone().or(is_page.then(|| Kinds(CleanOptions::DEFAULT_KINDS.to_vec())));
     let mut reference = read(&arguments.reference)?;
     let by_order = arguments.by_order || lacks_ids(&reference);
     for (number, utterance) in (1..).zip(&mut reference).filter(|(_, u)| u.id.is_empty()) {
@@ -114,20 +126,19 @@ pub fn run(arguments: Arguments) -> Result<()> {
             }
             comparisons.retain(|row| scores.iter().any(|(measure, _)| *measure == row.measure));
         }
-        let errors = arguments.errors.iter().flat_map(|kinds| {
+        let errors = listed.iter().flat_map(|kinds| {
             in_context(&reference, &hypothesis, &Measure::Kinds(kinds.0.clone()), &options)
         });
         let times = yodomi_score::time_errors(&reference, &hypothesis);
-        reports.push(Report { name, scores, times, comparisons, errors: errors.collect() });
+        let curves =
+            if is_page { page::curves(&reference, &hypothesis, &options) } else { Vec::new() };
+        reports.push(Report { name, scores, times, comparisons, errors: errors.collect(), curves });
         baseline.get_or_insert(hypothesis);
     }
-    let output = arguments.output.as_deref();
-    let is_json = output.and_then(Path::extension).is_some_and(|extension| extension == "json");
-    write_to(output, |out| {
-        match arguments.to.unwrap_or(if is_json { Form::Json } else { Form::Table }) {
-            Form::Table => Ok(table::write(out, &reports)?),
-            Form::Json => Ok(writeln!(out, "{:#}", json::results(&reports))?),
-        }
+    write_to(output, |out| match form {
+        Form::Html => Ok(page::write(out, &reports)?),
+        Form::Table => Ok(table::write(out, &reports)?),
+        Form::Json => Ok(writeln!(out, "{:#}", json::results(&reports))?),
     })
 }
 

@@ -14,6 +14,7 @@ pub(crate) mod subtitles;
 mod text;
 pub(crate) mod textgrid;
 mod tiers;
+pub(crate) mod trn;
 mod words;
 
 use crate::error::Fault;
@@ -38,6 +39,7 @@ pub(crate) fn read(format: Format, source: &str, options: &ReadOptions) -> Resul
         Format::Rttm => rttm::read(source),
         Format::Elan => elan::read(source, &options.tiers),
         Format::Chat => chat::read(source),
+        Format::Trn => trn::read(source),
         Format::Ctm => ctm::read(source),
         Format::TextGrid => textgrid::read(source, &options.tiers),
     }

@@ -13,7 +13,8 @@ mod timeline;
 use std::io::Write;
 use std::path::Path;
 
-use yodomi_transcript::Utterance;
+pub use page::{PageAudio, TokenAttention};
+use yodomi_transcript::{Utterance, csj};
 
 use crate::error::Fault;
 use crate::format::{by_name, extension};
@@ -32,6 +33,8 @@ pub enum Output {
     Colour,
     /// Text in bracket notation.
     Bracket,
+    /// Text with the `(F …)` and `(D …)` tags of the Corpus of Spontaneous Japanese.
+    Csj,
     /// Text with no marks.
     Text,
     /// A token a line, with BIO columns.
@@ -51,10 +54,11 @@ pub enum Output {
 }
 
 /// Each output with its name, which is followed by other names and extensions.
-const NAMES: [(Output, &[&str]); 11] = [
+const NAMES: [(Output, &[&str]); 12] = [
     (Output::Jsonl, &["jsonl", "json"]),
     (Output::Colour, &["colour", "color"]),
     (Output::Bracket, &["bracket", "brackets", "txt"]),
+    (Output::Csj, &["csj"]),
     (Output::Text, &["text"]),
     (Output::Conll, &["conll", "bio"]),
     (Output::Html, &["html", "htm"]),
@@ -86,7 +90,7 @@ pub struct Writer<W> {
     output: Output,
     /// The documents of an output that can be written only when all are known.
     held: Vec<Document>,
-    audio: Option<Vec<u8>>,
+    audio: Option<PageAudio>,
 }
 
 impl<W: Write> Writer<W> {
@@ -100,9 +104,9 @@ impl<W: Write> Writer<W> {
         &mut self.out
     }
 
-    /// Gives a page its recording: the bytes of a file that browsers play, such as WAV, MP3 or FLAC.
-    pub fn set_audio(&mut self, file: Vec<u8>) {
-        self.audio = Some(file);
+    /// Gives a page its recording.
+    pub fn set_audio(&mut self, audio: PageAudio) {
+        self.audio = Some(audio);
     }
 
     /// Adds a document.
@@ -116,6 +120,9 @@ impl<W: Write> Writer<W> {
             Output::Colour => terminal::write,
             Output::Bracket => lines::write_bracket,
             Output::Text => |out, utterance| lines::write_text(out, utterance, &utterance.text),
+            Output::Csj => {
+                |out, utterance| lines::write_text(out, utterance, &csj::format(utterance))
+            }
             Output::Conll => lines::write_conll,
             Output::Rttm | Output::Audacity => return self.write_whole(&document),
             Output::Html | Output::TextGrid | Output::Elan | Output::Chat => {
@@ -133,7 +140,7 @@ impl<W: Write> Writer<W> {
     /// As for [`Writer::write`].
     pub fn finish(mut self) -> Result<(), Error> {
         if self.output == Output::Html {
-            self.out.write_all(page::render(&self.held, self.audio.as_deref()).as_bytes())?;
+            self.out.write_all(page::render(&self.held, self.audio.as_ref()).as_bytes())?;
         } else if let Some(document) = self.held.pop() {
             self.write_whole(&document)?;
         }

@@ -1,6 +1,8 @@
 //! A self-contained web page of a transcript and its disfluencies.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+mod detail;
+
+pub use detail::{PageAudio, TokenAttention};
 use yodomi_clean::{CleanOptions, Fate, Plan, plan};
 use yodomi_transcript::{Kind, Lang, Utterance};
 
@@ -11,27 +13,20 @@ fn escaped(text: &str) -> String {
     Escape::Xml.encode(text)
 }
 
-/// The page. `audio` is a file that browsers can play; they find its format from its bytes.
-pub(super) fn render(documents: &[Document], audio: Option<&[u8]>) -> String {
+pub(super) fn render(documents: &[Document], audio: Option<&PageAudio>) -> String {
     let names: Vec<_> = documents.iter().map(Document::name).collect();
     let title = escaped(&names.join(", "));
     let legend: String =
         Kind::ALL.iter().map(|kind| format!("<span class=\"{kind}\">{kind}</span> ")).collect();
-    let player = audio.map(|bytes| {
-        format!(
-            "<audio controls src=\"data:audio/wav;base64,{}\"></audio>",
-            BASE64_STANDARD.encode(bytes)
-        )
-    });
     let sections: String = documents.iter().map(section).collect();
     format!(
         include_str!("page.html"),
         title = title,
         style = include_str!("page.css"),
         legend = legend,
-        player = player.unwrap_or_default(),
+        player = audio.map(PageAudio::elements).unwrap_or_default(),
         sections = sections,
-        script = include_str!("page.js"),
+        script = concat!(include_str!("page.js"), include_str!("detail.js")),
     )
 }
 

@@ -31,8 +31,7 @@ main.addEventListener("click", ({ target }) => {
   const utterance = target.closest(".utterance");
   if (!utterance) return;
   only("chosen", [utterance]);
-  // Whatever draws in #detail listens for this.
-  utterance.dispatchEvent(new Event("choose", { bubbles: true }));
+  draw(utterance);
   const timed = target.closest("[data-start]");
   if (!audio || !timed) return;
   only("playing", timed === utterance ? [] : [timed]);

@@ -1,0 +1,57 @@
+//! The models that are part of the program. Each has its training data's licence.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use yodomi_model::model_path;
+use yodomi_transcript::Lang;
+
+use crate::{Engine, Error, LoadOptions, Model};
+
+/// Each built-in model's name, language and file.
+pub static BUILT_IN: &[(&str, Lang, &[u8])] = &[
+    #[cfg(feature = "en")]
+    ("en", Lang::En, yodomi_model_en::BYTES),
+];
+
+fn find(name: &Path) -> Option<&'static (&'static str, Lang, &'static [u8])> {
+    BUILT_IN.iter().find(|(known, ..)| Path::new(known) == name)
+}
+
+/// The contents of a built-in model, a model file, or a training directory's model.
+///
+/// # Errors
+/// When it is none of those.
+pub fn model_bytes(model: &Path) -> Result<Cow<'static, [u8]>, Error> {
+    let unreadable = |cause: std::io::Error| Error::Model {
+        name: model.display().to_string(),
+        cause: cause.into(),
+    };
+    match find(model) {
+        Some(&(_, _, bytes)) => Ok(bytes.into()),
+        None => Ok(std::fs::read(model_path(model)).map_err(unreadable)?.into()),
+    }
+}
+
+impl Engine {
+    /// An engine with the built-in models that the crate's features chose.
+    pub fn built_in(options: LoadOptions) -> Self {
+        Self::new(
+            BUILT_IN
+                .iter()
+                .map(|&(name, lang, bytes)| Model::embedded(name, lang, bytes, options))
+                .collect(),
+        )
+    }
+
+    /// An engine with one built-in model, model file, or training directory's model.
+    ///
+    /// # Errors
+    /// When the file is missing, damaged, or of another format version.
+    pub fn with_model(model: &Path, options: LoadOptions) -> Result<Self, Error> {
+        Ok(Self::new(vec![match find(model) {
+            Some(&(name, lang, bytes)) => Model::embedded(name, lang, bytes, options),
+            None => Model::read(&model_path(model), options)?,
+        }]))
+    }
+}

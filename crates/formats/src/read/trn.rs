@@ -1,0 +1,77 @@
+//! TRN files of the Corpus of Spontaneous Japanese, in either form. Their tags are a person's marks.
+
+use std::ops::Range;
+
+use yodomi_transcript::csj::{self, CsjError, Segment};
+
+use crate::error::Fault;
+use crate::escape::Escape;
+use crate::layout::{Entry, Excerpt, Reading};
+use crate::source::{lines, range_in};
+
+/// Whether `text` begins with the header or with a segment such as `0001 00000.412-00002.950 L:`.
+pub(crate) fn begins(text: &str) -> bool {
+    let first = lines(text).find(|line| !line.starts_with('%')).unwrap_or_default();
+    text.starts_with("%講演ID")
+        || csj::trn_segments(first).is_ok_and(|segments| !segments.is_empty())
+}
+
+pub(super) fn read(source: &str) -> Result<Reading, Fault> {
+    let fault = |error: CsjError| Fault::at(error.offset, error.cause);
+    let segments = csj::trn_segments(source).map_err(fault)?;
+    let pronunciations: Vec<Segment> = (segments.iter())
+        .map(|segment| Segment {
+            parts: segment.parts.iter().filter_map(|part| pronunciation(source, part)).collect(),
+            ..*segment
+        })
+        .collect();
+    let (written, heard) =
+        (csj::read_tags(source, &segments), csj::read_tags(source, &pronunciations));
+
+    let mut reading = Reading::default();
+    for (written, heard) in written.map_err(fault)?.into_iter().zip(heard.map_err(fault)?) {
+        let mut excerpt = Excerpt::default();
+        for piece in written.pieces {
+            excerpt.push(source, &source[piece], Escape::None, None);
+        }
+        *reading.push(excerpt) = written.utterance;
+        // A tag's twin in the pronunciation column goes with it.
+        if heard.tags.len() == written.tags.len() {
+            let twins = heard.tags.into_iter().zip(&written.tags);
+            reading.layout.entries.extend(twins.map(|(twin, tag)| Entry {
+                source: twin,
+                words: tag.clone(),
+                remainder: "",
+            }));
+        }
+        written.tags.into_iter().for_each(|tag| reading.entry(tag));
+    }
+    Ok(reading)
+}
+
+/// What follows the `&` on the line of `orthography`.
+fn pronunciation(source: &str, orthography: &Range<usize>) -> Option<Range<usize>> {
+    let (_, heard) = lines(&source[orthography.end..]).next()?.split_once('&')?;
+    Some(range_in(source, heard.trim()))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Document, Output, ReadOptions, Writer};
+
+    const TALK: &str = "%講演ID:D99F9999\r\n0001 00000.400-00002.900 L:\r\n(F えー)(D でん)電車で & (F エー)(D デン)デンシャデ<H>\r\n\
+                        0002 00002.700-00003.000 R:\r\n(F うん) & (F ウン)\r\n";
+
+    #[test]
+    fn tags_are_read_written_and_cleaned_from_both_columns() {
+        let document =
+            Document::from_bytes(TALK.as_bytes(), "talk", &ReadOptions::default()).unwrap();
+        let cleaned = document.clean(&Default::default()).to_bytes().unwrap();
+        let expected = TALK.replace("(F えー)(D でん)", "").replace("(F エー)(D デン)", "");
+        assert_eq!(String::from_utf8(cleaned).unwrap(), expected);
+
+        let mut tagged = Vec::new();
+        Writer::new(&mut tagged, Output::Csj).write(document).unwrap();
+        assert_eq!(String::from_utf8(tagged).unwrap(), "L: (F えー)(D でん)電車で\nR: (F うん)\n");
+    }
+}

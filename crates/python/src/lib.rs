@@ -1,0 +1,173 @@
+//! The compiled half of the Python package. It trades in strings and bytes, and
+//! `yodomi/__init__.py` makes Python's objects of them.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::anyhow;
+use pyo3::exceptions::{PyOSError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::PyByteArray;
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use yodomi_clean::CleanOptions;
+use yodomi_engine::{LoadOptions, Options, plain_text};
+use yodomi_features::{Channel, Kind, Recording};
+use yodomi_formats::{Document, Output, ReadOptions, Writer};
+
+/// Runs `work` without the GIL, on this process's threads. A forked child, as `multiprocessing`
+/// makes, has none of its parent's threads and would wait for them for ever.
+fn detached<T: Send>(
+    py: Python<'_>,
+    work: impl FnOnce() -> anyhow::Result<T> + Send,
+) -> PyResult<T> {
+    static POOL: Mutex<Option<(u32, &ThreadPool)>> = Mutex::new(None);
+    let mut known = POOL.lock().unwrap_or_else(PoisonError::into_inner);
+    let pool = match *known {
+        Some((process, pool)) if process == std::process::id() => pool,
+        _ => Box::leak(Box::new(
+            ThreadPoolBuilder::new()
+                .build()
+                .map_err(|error| PyOSError::new_err(error.to_string()))?,
+        )),
+    };
+    *known = Some((std::process::id(), pool));
+    drop(known);
+    py.detach(|| pool.install(work)).map_err(|error| PyValueError::new_err(format!("{error:#}")))
+}
+
+/// A transcript, and whether it is a recogniser's JSON and not plain text.
+type Transcript = (String, bool);
+
+/// The built-in models, or one model.
+#[pyclass(frozen)]
+struct Engine(yodomi_engine::Engine);
+
+impl Engine {
+    fn label(
+        &self,
+        transcripts: &[Transcript],
+        audio: Option<PathBuf>,
+        lang: Option<&str>,
+    ) -> anyhow::Result<Vec<Document>> {
+        let lang = lang.map(str::parse).transpose().map_err(|cause| anyhow!("{cause}"))?;
+        let text = ReadOptions { lang, ..plain_text() };
+        let json = ReadOptions { format: None, ..text.clone() };
+        let read = |(content, is_json): &Transcript| {
+            Document::from_bytes(
+                content.as_bytes(),
+                "transcript",
+                if *is_json { &json } else { &text },
+            )
+        };
+        let mut documents: Vec<Document> =
+            transcripts.par_iter().map(read).collect::<Result<_, _>>()?;
+        match (audio, &mut documents[..]) {
+            (None, documents) => self.0.label_all(documents, &Options::default())?,
+            (Some(audio), [document]) => {
+                self.0.label_with_audio(
+                    document,
+                    &mut Recording::open(audio)?,
+                    Channel::Mix,
+                    &Options::default(),
+                )?;
+            }
+            (Some(_), _) => anyhow::bail!("audio goes with one transcript"),
+        }
+        Ok(documents)
+    }
+}
+
+#[pymethods]
+impl Engine {
+    #[new]
+    fn new(py: Python<'_>, model: Option<PathBuf>) -> PyResult<Self> {
+        let options = LoadOptions::default();
+        detached(py, || match model {
+            Some(model) => Ok(Self(yodomi_engine::Engine::with_model(&model, options)?)),
+            None => Ok(Self(yodomi_engine::Engine::built_in(options))),
+        })
+    }
+
+    /// For each transcript, its utterances as a JSON array.
+    fn tag(
+        &self,
+        py: Python<'_>,
+        transcripts: Vec<Transcript>,
+        audio: Option<PathBuf>,
+        lang: Option<&str>,
+    ) -> PyResult<Vec<String>> {
+        let as_array = |document: Document| {
+            let mut lines = Vec::new();
+            Writer::new(&mut lines, Output::Jsonl).write(document)?;
+            Ok(format!("[{}]", String::from_utf8(lines)?.trim_end().replace('\n', ",")))
+        };
+        detached(py, || {
+            self.label(&transcripts, audio, lang)?.into_par_iter().map(as_array).collect()
+        })
+    }
+
+    /// Each transcript without its disfluencies. `choices` are `--remove`, `--threshold`, `--keep` and `--filler`.
+    fn clean(
+        &self,
+        py: Python<'_>,
+        transcripts: Vec<Transcript>,
+        audio: Option<PathBuf>,
+        lang: Option<&str>,
+        choices: (Option<Vec<String>>, Option<f32>, Vec<String>, Vec<String>),
+    ) -> PyResult<Vec<String>> {
+        let (remove, threshold, keep, fillers) = choices;
+        let mut options = CleanOptions { keep, fillers, ..CleanOptions::default() };
+        if let Some(kinds) = remove {
+            options.remove = kinds
+                .iter()
+                .map(|kind| kind.parse())
+                .collect::<Result<_, _>>()
+                .map_err(PyValueError::new_err)?;
+        }
+        options.threshold = threshold.unwrap_or(options.threshold);
+        if !(0.0..=1.0).contains(&options.threshold) {
+            return Err(PyValueError::new_err("the threshold is a probability, from 0 to 1"));
+        }
+        let clean =
+            |document: Document| Ok(String::from_utf8(document.clean(&options).to_bytes()?)?);
+        detached(py, || self.label(&transcripts, audio, lang)?.into_par_iter().map(clean).collect())
+    }
+}
+
+/// The frames of f32 samples, as f32 bytes, and their number of columns.
+#[pyfunction]
+fn features<'py>(
+    py: Python<'py>,
+    samples: &[u8],
+    rate: u32,
+    kind: &str,
+) -> PyResult<(Bound<'py, PyByteArray>, usize)> {
+    let kind = match kind {
+        "fbank" => Kind::Fbank,
+        "pitch" => Kind::Pitch,
+        "full" => Kind::Full,
+        _ => {
+            return Err(PyValueError::new_err(format!(
+                "unknown kind \"{kind}\"; the kinds are fbank, pitch and full"
+            )));
+        }
+    };
+    let frames = detached(py, || {
+        Ok(yodomi_features::from_samples(&bytemuck::pod_collect_to_vec(samples), rate, kind)?)
+    })?;
+    Ok((PyByteArray::new(py, bytemuck::cast_slice(frames.as_slice())), frames.columns()))
+}
+
+/// Runs the `yodomi` command, and returns its exit status.
+#[pyfunction]
+fn run(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+    py.detach(|| yodomi_cli::run(arguments))
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::{Engine, features, run};
+}

@@ -1,0 +1,116 @@
+"""Finds fillers, word fragments and self-repairs in English and Japanese speech.
+
+A transcript is a string with an utterance on each line, or a recogniser's result as a dict, such
+as Whisper's. Every function releases the GIL, and raises ValueError for input that it cannot use.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from . import _native
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike, NDArray
+
+__all__ = ["clean", "clean_batch", "features", "tag", "tag_batch"]
+
+Transcript = TypeVar("Transcript", str, dict[str, Any])
+Utterance = dict[str, Any]
+Path = str | PathLike[str]
+Lang = Literal["en", "ja"]
+
+_engine = lru_cache(maxsize=8)(_native.Engine)
+
+
+def _encoded(transcripts: Iterable[str | dict[str, Any]]) -> list[tuple[str, bool]]:
+    if isinstance(transcripts, str | dict):
+        raise TypeError("a batch is a list of transcripts")
+    # Recognisers leave NumPy's numbers in their results.
+    return [
+        (t, False) if isinstance(t, str) else (json.dumps(t, default=lambda n: n.tolist()), True)
+        for t in transcripts
+    ]
+
+
+def _words(words: Iterable[str]) -> list[str]:
+    return words.split(",") if isinstance(words, str) else list(words)
+
+
+def tag(
+    transcript: str | dict[str, Any],
+    audio: Path | None = None,
+    *,
+    model: Path | None = None,
+    lang: Lang | None = None,
+) -> list[Utterance]:
+    """The transcript's utterances with their disfluencies, as `yodomi tag --to jsonl` has them.
+
+    `audio` is the file of its recording. `model` is a built-in model's name or a model's file.
+    """
+    utterances: list[Utterance] = json.loads(_engine(model).tag(_encoded([transcript]), audio, lang)[0])
+    return utterances
+
+
+def tag_batch(
+    transcripts: Iterable[str | dict[str, Any]], *, model: Path | None = None, lang: Lang | None = None
+) -> list[list[Utterance]]:
+    """`tag` for each transcript, on all cores."""
+    arrays = _engine(model).tag(_encoded(transcripts), None, lang)
+    tagged: list[list[Utterance]] = json.loads(f"[{','.join(arrays)}]")
+    return tagged
+
+
+def clean(transcript: Transcript, audio: Path | None = None, **options: Any) -> Transcript:
+    """The transcript without its disfluencies. The options are those of `clean_batch`."""
+    return clean_batch([transcript], audio=audio, **options)[0]
+
+
+def clean_batch(
+    transcripts: Sequence[Transcript],
+    *,
+    remove: Iterable[str] | None = None,
+    threshold: float | None = None,
+    keep: Iterable[str] = (),
+    fillers: Iterable[str] = (),
+    audio: Path | None = None,
+    model: Path | None = None,
+    lang: Lang | None = None,
+) -> list[Transcript]:
+    """Each transcript without its disfluencies, on all cores.
+
+    `remove` names the kinds that go, and `threshold` is the least probability at which one does.
+    The words in `keep` never go, and those in `fillers` always do.
+    """
+    encoded = _encoded(transcripts)
+    choices = (None if remove is None else _words(remove), threshold, _words(keep), _words(fillers))
+    cleaned = _engine(model).clean(encoded, audio, lang, choices)
+    results: list[Any] = [
+        json.loads(text) if is_json else text for text, (_, is_json) in zip(cleaned, encoded, strict=True)
+    ]
+    return results
+
+
+def features(
+    samples: ArrayLike, rate: int, kind: Literal["fbank", "pitch", "full"] = "full"
+) -> NDArray[np.float32]:
+    """Kaldi's features of one channel, [frames, columns].
+
+    Float samples have full scale at ±1, and signed integers at their type's limits.
+    """
+    import numpy as np
+
+    signal = np.asarray(samples)
+    if signal.ndim != 1 or signal.dtype.kind not in "fi" or not np.isfinite(signal).all():
+        raise ValueError("the samples must be one channel of finite floats or signed integers")
+    if signal.dtype.kind == "i":
+        if signal.itemsize > 4:
+            raise ValueError("64-bit samples have no usual full scale; give int16 or floats")
+        signal = signal / -float(np.iinfo(signal.dtype).min)
+    values, columns = _native.features(signal.astype(np.float32, copy=False).tobytes(), rate, kind)
+    return np.frombuffer(values, np.float32).reshape(-1, columns)
