@@ -8,10 +8,10 @@ use yodomi_ops::crf::Chain;
 use yodomi_ops::{Matrix, Var};
 use yodomi_transcript::{Disfluency, Kind, Utterance};
 
+use crate::Decoder;
 use crate::labels::{Scheme, link_repairs};
 use crate::sentence::{Sentence, Span};
 use crate::tagger::Settings;
-use crate::Decoder;
 
 /// F is highest where the threshold on a probability is half of F.
 const EDIT_THRESHOLD: f32 = 0.43;
@@ -51,7 +51,8 @@ impl Analysis<'_> {
         // A reparandum's probability is spread over the many paths that differ in its ends and its
         // repair, so the single best path too often has none.
         if self.edit_kind() == Kind::Reparandum && self.settings.config.decoder == Decoder::Crf {
-            let edits: Vec<bool> = self.edit_probabilities().iter().map(|&p| p > EDIT_THRESHOLD).collect();
+            let edits: Vec<bool> =
+                self.edit_probabilities().iter().map(|&p| p > EDIT_THRESHOLD).collect();
             return self.decode(Some(&edits));
         }
         self.decode(None)

@@ -206,7 +206,8 @@ impl Config {
             ]);
             shares.extend([
                 ("speech.ctc-weight", speech.ctc_weight, 100.0),
-                ("speech.guide-weight", speech.guide_weight, 100.0),("speech.text-share", speech.text_share, 1.0),
+                ("speech.guide-weight", speech.guide_weight, 100.0),
+                ("speech.text-share", speech.text_share, 1.0),
             ]);
         }
         if let Some((name, size)) =

@@ -228,13 +228,19 @@ impl Tagger {
             self.listen(graph, &inputs.iter().map(|input| input.frames).collect::<Vec<_>>());
         let (states, attention) = self.network.read(graph, tokens, memory.as_ref());
         let text_share = self.config().speech.as_ref().map_or(0.0, |speech| speech.text_share);
-        let unheard = (memory.is_some() && text_share > 0.0).then(|| self.network.read(graph, token_inputs(), None).0);
+        let unheard = (memory.is_some() && text_share > 0.0)
+            .then(|| self.network.read(graph, token_inputs(), None).0);
         let scores = self.network.heads.iter().map(|head| {
             let mut emissions = graph.linear(&states, head.output);
             if let Some(unheard) = &unheard {
                 // In this form a sentence without audio keeps its scores to the last bit.
-                let (mut blend, read) = (Matrix::clone(&emissions), graph.linear(unheard, head.output));
-                blend.values_mut().iter_mut().zip(read.values()).for_each(|(heard, read)| *heard += text_share * (read - *heard));
+                let (mut blend, read) =
+                    (Matrix::clone(&emissions), graph.linear(unheard, head.output));
+                blend
+                    .values_mut()
+                    .iter_mut()
+                    .zip(read.values())
+                    .for_each(|(heard, read)| *heard += text_share * (read - *heard));
                 emissions = Var::constant(blend);
             }
             Scores { scheme: &head.scheme, chain: head.chain(&self.params), emissions }

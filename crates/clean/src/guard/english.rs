@@ -34,7 +34,7 @@ pub(super) fn loses_meaning(finding: &Finding) -> bool {
                 || precedes_apology(finding)
                 || is_meant_twice(finding)
                 || ends_sentence(finding)
- || spans_sentences(finding)
+                || spans_sentences(finding)
         }
     }
 }
