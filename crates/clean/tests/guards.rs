@@ -40,6 +40,10 @@ fn findings_that_lose_meaning_are_dropped() {
            he [ had + had ] lunch and said [ that + that ] helped
            do it [ step by + step ] please
            I like [ it. + It ] works.
+           [ She sang, + she danced ], she left.
+           The box [ holds + {E no} ] apples.
+           Let [ {W x} + ] be the {F err} value.
+           Meet my [ cats: + cats ] are fine company.
            We ate [ outside. We sat + we sat ] down.
            {E I mean} it
            {F はい}、{W その}店は{F まあ}まあで{W まだ}まだです
@@ -60,6 +64,8 @@ fn real_disfluencies_pass() {
          come at [ three + {F uh} four ] today
          [ I have two + I have two ] dogs
          [ I don't + I don't ] know
+         Then [ we were, + they were ] late for [ the {W rehear} + the rehearsal ].
+         Paint [ the door + {E I mean} the gate ], and [ it's, + it's ] done.
          [ on Monday, + {E sorry}, on Friday ]
          {W a-} and well-known {W wan-} want to
          [ So + so ] [ that + that ] is [ very, + {F uh}, very ] odd

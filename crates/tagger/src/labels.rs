@@ -34,6 +34,8 @@ enum Role {
     Interregnum,
 }
 
+const LONGEST_INTERREGNUM: usize = 5;
+
 use Role::*;
 const ROLES: [Role; 8] = [Begin, Inside, Last, Only, Repair, RepairInside, RepairLast, Interregnum];
 
@@ -203,38 +205,47 @@ pub(crate) fn link_repairs(
     {
         is_aside[span.words.clone()].fill(true);
     }
-    let form = |word: usize| &*sentence.words[word].form;
-    let repeats = |said: usize, again: usize| {
-        form(said) == form(again)
-            || form(said).strip_suffix('-').is_some_and(|start| form(again).starts_with(start))
-    };
     let in_repair =
         |word: &usize| matches!(role(path[*word].into()), Some(Repair | RepairInside | RepairLast));
+    let whole = |words: &[usize]| Some(*words.first()?..words.last()? + 1);
     for span in spans.iter_mut().filter(|span| span.kind == Kind::Reparandum) {
+        // A repair that the states mark soon after is this one's, whatever stands between.
+        let mut nearby = (span.words.end..path.len()).take(LONGEST_INTERREGNUM + 1);
+        let marked =
+            nearby.find(|word| in_repair(word) || is_edit(path[*word].into())).filter(in_repair);
+        let after = (marked.unwrap_or(span.words.end)..path.len()).filter(|&word| !is_aside[word]);
         let said: Vec<usize> = span.words.clone().filter(|&word| !is_aside[word]).collect();
-        let after = (span.words.end..path.len()).filter(|&word| !is_aside[word]);
         let again: Vec<usize> = after.clone().take(said.len()).collect();
-        let whole = |words: &[usize]| Some(*words.first()?..words.last()? + 1);
-        if !said.is_empty()
-            && again.len() == said.len()
-            && said.iter().zip(&again).all(|(&said, &again)| repeats(said, again))
-        {
-            (span.repair_type, span.repair) = (Some(RepairType::Repetition), whole(&again));
+        if let Some(length) = repeated_length(sentence, &said, &again) {
+            (span.repair_type, span.repair) =
+                (Some(RepairType::Repetition), whole(&again[..length]));
             continue;
         }
         // Five states say nothing about the repair, so it is taken to be as long as the reparandum.
-        let repair = if states == 5 {
-            again
-        } else {
-            after
-                .skip_while(|&word| role(path[word].into()) == Some(Interregnum))
-                .take_while(in_repair)
-                .collect()
-        };
+        let repair = if states == 5 { again } else { after.take_while(in_repair).collect() };
         span.repair = whole(&repair);
         span.repair_type =
             Some(if repair.is_empty() { RepairType::Restart } else { RepairType::Correction });
     }
+}
+
+/// If the words `said` are one or more attempts at the words `again`, the length of the longest.
+fn repeated_length(sentence: &Sentence<'_>, said: &[usize], again: &[usize]) -> Option<usize> {
+    let repeats = |word: usize, place: usize| {
+        let (word, other) = (
+            &sentence.words[word].form,
+            again.get(place).map(|&other| &sentence.words[other].form),
+        );
+        other.is_some_and(|other| {
+            word == other || word.strip_suffix('-').is_some_and(|start| other.starts_with(start))
+        })
+    };
+    let (mut length, mut longest) = (0, None);
+    for &word in said {
+        length = 1 + [length, 0].into_iter().find(|&place| repeats(word, place))?;
+        longest = longest.max(Some(length));
+    }
+    longest
 }
 
 #[cfg(test)]
@@ -275,6 +286,17 @@ mod tests {
             link_repairs(&mut spans, &sentence, &path, states);
             assert_eq!(spans, sentence.spans);
         }
+    }
+
+    #[test]
+    fn several_attempts_across_an_unlabelled_filler_are_a_repetition() {
+        let utterance = Utterance::new("", "it wa- it was it uh it was late", Some(Lang::En));
+        let mut sentence = Sentence::new(&utterance);
+        sentence.spans = vec![reparandum(0..5, Some(6..8), RepairType::Repetition)];
+        let path = Scheme::Repairs(8).encode(&sentence);
+        let mut spans = Scheme::Repairs(8).decode(&path);
+        link_repairs(&mut spans, &sentence, &path, 8);
+        assert_eq!(spans, sentence.spans);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use yodomi_transcript::{Kind, RepairType, Words, is_common_english};
 
-use super::Finding;
+use super::{Finding, prose};
 use crate::lexicon::{DANGLING, PREPOSITIONS, SUBJECTS, TITLES, is_capitalised, is_number, stem};
 
 static NEGATIONS: Words = Words::new(
@@ -35,6 +35,8 @@ pub(super) fn loses_meaning(finding: &Finding) -> bool {
                 || is_meant_twice(finding)
                 || ends_sentence(finding)
                 || spans_sentences(finding)
+                || finding.interregnum.is_empty() && prose::is_set_apart(finding)
+                || finding.is_in_prose && !prose::shows_break(finding)
         }
     }
 }
@@ -107,9 +109,11 @@ fn is_meant(finding: &Finding) -> bool {
     let closing = line.gap(tokens.end).trim_start_matches([',', '.']);
     let is_quoted = line.gap(tokens.start).ends_with(['"', '“', '\'', '‘'])
         && closing.starts_with(['"', '”', '\'', '’']);
+    let is_set_off = !line.is_joined(tokens.start) && !line.is_joined(tokens.end);
     finding.words(tokens).any(|word| ANSWERS.contains(word))
         || (tokens.start..=tokens.end).any(is_pair)
         || is_quoted
+        || finding.first().eq_ignore_ascii_case("err") && !is_set_off
 }
 
 /// Pre- and post-war; two-, three- or four-year.

@@ -2,6 +2,7 @@
 
 mod english;
 mod japanese;
+mod prose;
 mod sequence;
 
 use std::ops::Range;
@@ -85,6 +86,8 @@ struct Finding<'a> {
     /// The fillers and editing terms that follow it.
     interregnum: Range<usize>,
     has_editing_term: bool,
+    /// Whether it is a repair in what reads as edited English.
+    is_in_prose: bool,
     /// Where its repair is to be looked for; empty for a kind that has none.
     repair: Range<usize>,
 }
@@ -107,6 +110,9 @@ impl<'a> Finding<'a> {
             line,
             found,
             has_editing_term: asides[tokens.end..start].contains(&Some(Kind::EditingTerm)),
+            is_in_prose: is_repaired
+                && line.0.lang != Some(Lang::Ja)
+                && prose::is_edited(line, &tokens, asides),
             interregnum: tokens.end..start,
             repair: start..if is_repaired { end } else { start },
             tokens,
