@@ -64,6 +64,7 @@ fn real_disfluencies_pass() {
          come at [ three + {F uh} four ] today
          [ I have two + I have two ] dogs
          [ I don't + I don't ] know
+         Is it [ the red one + {E no} the blue one ]?
          Then [ we were, + they were ] late for [ the {W rehear} + the rehearsal ].
          Paint [ the door + {E I mean} the gate ], and [ it's, + it's ] done.
          [ on Monday, + {E sorry}, on Friday ]

@@ -109,7 +109,8 @@ fn is_meant(finding: &Finding) -> bool {
     let closing = line.gap(tokens.end).trim_start_matches([',', '.']);
     let is_quoted = line.gap(tokens.start).ends_with(['"', '“', '\'', '‘'])
         && closing.starts_with(['"', '”', '\'', '’']);
-    let is_set_off = !line.is_joined(tokens.start) && !line.is_joined(tokens.end);
+    let is_set_off = !line.is_joined(tokens.start) && !line.is_joined(tokens.end)
+        || is_one_of(finding.next(), &["i", "no", "sorry", "um", "uh"]);
     finding.words(tokens).any(|word| ANSWERS.contains(word))
         || (tokens.start..=tokens.end).any(is_pair)
         || is_quoted

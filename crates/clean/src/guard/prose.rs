@@ -5,10 +5,10 @@
 
 use std::ops::Range;
 
-use yodomi_transcript::{Kind, RepairType, Words};
+use yodomi_transcript::{Kind, RepairType, Words, is_common_english};
 
 use super::{Finding, REACH};
-use crate::lexicon::{DANGLING, Line, PREPOSITIONS, SUBJECTS, is_capitalised, stem};
+use crate::lexicon::{DANGLING, Line, PREPOSITIONS, SUBJECTS, is_capitalised, is_number, stem};
 
 static AUXILIARIES: Words =
     Words::new("am is are was were have has had will would can could should do does did");
@@ -40,32 +40,48 @@ pub(super) fn is_edited(line: Line, tokens: &Range<usize>, asides: &[Option<Kind
 pub(super) fn shows_break(finding: &Finding) -> bool {
     let Finding { line, tokens, .. } = finding;
     let gap = line.gap(tokens.end).trim();
-    let is_cut = finding
-        .words(&(tokens.end..tokens.end + RETRACE_REACH))
-        .take(if finding.found.kind == Kind::Fragment { RETRACE_REACH } else { tokens.len() })
-        .any(|word| {
-            let start = finding.last();
-            start.len() > 1
-                && word.len() > start.len()
-                && word.get(..start.len()).is_some_and(|other| other.eq_ignore_ascii_case(start))
-        });
-    if is_cut || finding.found.kind == Kind::Fragment {
-        return is_cut && matches!(gap, "" | ",");
-    }
     if finding.has_editing_term {
-        // "No" also begins a phrase: it stores no values.
-        let is_bare_no =
-            finding.interregnum.len() == 1 && line.word(tokens.end).eq_ignore_ascii_case("no");
-        return !is_bare_no || line.gap(finding.repair.start).contains(',');
+        return !begins_phrase_with_no(finding);
     }
-    let last = finding.last();
-    let is_unfinished = [&DANGLING, &PREPOSITIONS, &SUBJECTS, &AUXILIARIES]
-        .iter()
-        .any(|class| class.contains(last) || class.contains(stem(last)));
+    if finding.found.kind == Kind::Fragment || is_cut_off(finding, tokens.len()) {
+        return is_cut_off(finding, RETRACE_REACH) && matches!(gap, "" | ",");
+    }
     finding.found.repair_type == Some(RepairType::Repetition)
         || gap.contains("..")
         || !gap.is_empty() && gap.chars().all(|c| DASHES.contains(&c))
-        || is_unfinished && gap == ","
+        || is_function_word(finding.last()) && gap == ","
+}
+
+/// Whether the last word is the start of one of the next `reach`, and no common word itself.
+fn is_cut_off(finding: &Finding, reach: usize) -> bool {
+    let (start, from) = (finding.last(), finding.repair.start);
+    let begins = |word: &str| {
+        word.len() > start.len()
+            && word.get(..start.len()).is_some_and(|other| other.eq_ignore_ascii_case(start))
+    };
+    start.len() > 1 && !is_common_english(start) && finding.words(&(from..from + reach)).any(begins)
+}
+
+/// "It stores no values" and "No. 12" announce no repair, as "from Leeds no from York" does.
+fn begins_phrase_with_no(finding: &Finding) -> bool {
+    static OPENERS: Words =
+        Words::new("what which who whom whose when where why how this that these those his her");
+    let Finding { line, interregnum, .. } = finding;
+    let (next, gap) = (finding.next(), line.gap(interregnum.end));
+    let can_follow_no = !(is_capitalised(next)
+        || is_function_word(next)
+        || OPENERS.contains(next)
+        || is_number(next));
+    interregnum.len() == 1
+        && line.word(interregnum.start).eq_ignore_ascii_case("no")
+        && (gap.contains('.')
+            || !gap.contains(',') && can_follow_no && !next.eq_ignore_ascii_case(finding.first()))
+}
+
+fn is_function_word(word: &str) -> bool {
+    [&DANGLING, &PREPOSITIONS, &SUBJECTS, &AUXILIARIES]
+        .iter()
+        .any(|class| class.contains(word) || class.contains(stem(word)))
 }
 
 /// Whether a colon, a quote, a bracket or the like stands where the speaker would have broken off.
