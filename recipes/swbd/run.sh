@@ -43,3 +43,26 @@ fi
 if run_stage 4 "their tables"; then
   score_tables "$speech/test" "$exp/tables" | tee "$exp/tables/test.txt"
 fi
+
+if run_stage 5 "the noisy channel, the tagger of repairs, and their fusion"; then
+  "$here/local/run_channel.sh" --data "$data" --exp "$exp"
+fi
+
+presets=(--train "$data/swbd-zayats/train" --dev "$data/swbd-zayats/dev")
+
+if run_stage 6 "the taggers of Zayats et al."; then
+  yodomi train "$here/conf/pos.toml" "${presets[@]}" -o "$exp/pos"
+  for states in 8 17; do
+    yodomi train "$here/conf/zayats.toml" "${presets[@]}" -o "$exp/zayats-$states" --set tagger.repair-states=$states \
+      --set "parts.pos=$exp/pos" --set "parts.embeddings=$exp/johnson/lstm-backward"
+  done
+fi
+
+if run_stage 7 "their scores"; then
+  for part in dev test; do
+    for states in 8 17; do
+      yodomi tag "$data/swbd-zayats/$part" --model "$exp/zayats-$states" --no-guards -o "$exp/zayats-$states/$part.jsonl"
+    done
+    yodomi score "$data/swbd-zayats/$part" "$exp"/zayats-{8,17}/$part.jsonl --preset zayats | tee "$exp/zayats-$part.txt"
+  done
+fi
