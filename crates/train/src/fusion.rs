@@ -7,7 +7,7 @@ use serde::Deserialize;
 use yodomi_channel::ChannelModel;
 use yodomi_channel::lstm::LanguageModel;
 use yodomi_fusion::{Config, Fusion, Parts, Scorer, Trial};
-use yodomi_model::{Card, Detector, ModelFile};
+use yodomi_model::{Card, Detector, ModelFile, model_path};
 use yodomi_ops::Precision;
 use yodomi_tagger::Tagger;
 
