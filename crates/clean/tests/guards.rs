@@ -48,6 +48,8 @@ fn findings_that_lose_meaning_are_dropped() {
            {E I mean} it
            {F はい}、{W その}店は{F まあ}まあで{W まだ}まだです
            [いろ+いろ]な{W 人}々が[とき+どき]来る
+           セキュ{F アー}な{F ノート}を{W ブート}する
+           「はい」{W と}言う
            [行かない+行く]よ"#,
         |_| 0,
     );
@@ -72,7 +74,8 @@ fn real_disfluencies_pass() {
          [ So + so ] [ that + that ] is [ very, + {F uh}, very ] odd
          we sat [ on the. + On the ] grass
          [ Quill's, + {F uh}, Quill's ] team
-         {F あのー}、{F あの}、{W きょ}今日は[その+その]本を{F えっと}読む",
+         {F あのー}、{F あの}、{W きょ}今日は[その+その]本を{F えっと}読む
+         {F エーット}{W パソ}{F あの}パソコン",
         |before| before,
     );
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use yodomi_transcript::{Kind, Lang, Words};
+use yodomi_transcript::{Kind, Lang, Words, normal_form};
 
 use super::Finding;
 use crate::lexicon::Line;
@@ -16,6 +16,10 @@ static NEVER_DOUBLED: Words =
 /// Beginnings of words that no demonstrative can stand before.
 const NEVER_POINTED_AT: &str = "ー ｰ 〜 ～ 私 わたし 僕 俺 自分 今日 明日 昨日 最近 この その あの どの \
     これ それ あれ えー えっ えと まあ まー やっぱ ちょっと なんか";
+/// Without their length marks and ッ.
+static KATAKANA_FILLERS: Words = Words::new("ア アノ ウ ウン エ エエト エト ソノ マ マア ン ント");
+/// How soon after a fragment its word must begin again, in tokens.
+const RESTART_REACH: usize = 8;
 const NEGATIONS: [&str; 4] = ["ない", "なかっ", "なく", "ません"];
 const APOLOGIES: [&str; 5] = ["すみません", "すいません", "ごめん", "申し訳", "失礼"];
 
@@ -35,7 +39,36 @@ pub(super) fn loses_meaning(finding: &Finding) -> bool {
                 && (ANSWERS.contains(&own) || may_point(finding.line, &finding.tokens))
         }
     };
-    is_word || loses(&NEGATIONS) || loses(&APOLOGIES) || is_in_double(finding)
+    is_word
+        || loses(&NEGATIONS)
+        || loses(&APOLOGIES)
+        || is_in_double(finding)
+        || is_loanword(finding)
+        || is_particle_of_quotation(finding)
+}
+
+/// Katakana spells words that no dictionary has, so it goes only on good evidence: a fragment
+/// must begin again, and a filler must look like one and continue no word.
+fn is_loanword(finding: &Finding) -> bool {
+    let is_katakana = |word: &str| word.starts_with(|c| matches!(c, 'ァ'..='ヺ' | 'ｦ'..='ﾝ'));
+    let Finding { line, tokens, repair, .. } = finding;
+    if !is_katakana(finding.first()) {
+        return false;
+    }
+    if finding.found.kind == Kind::Filler {
+        let letters = finding.words(tokens).map(normal_form).collect::<String>();
+        return line.is_joined(tokens.start) && is_katakana(finding.previous())
+            || !KATAKANA_FILLERS.contains(&letters.replace(['ー', '〜', 'ッ'], ""));
+    }
+    !finding.words(&(repair.start..repair.start + RESTART_REACH)).any(|w| w == finding.first())
+}
+
+/// The と of 「はい」と言う follows no word, but is no fragment.
+fn is_particle_of_quotation(finding: &Finding) -> bool {
+    let gap = finding.line.gap(finding.tokens.start).trim_end();
+    finding.tokens.len() == 1
+        && gap.ends_with(['」', '』', '）', ')', '"', '”'])
+        && "はがをにでとのもやへかまし".contains(finding.first())
 }
 
 /// Whether some tokens could be a demonstrative, as in あの人 but not あのー、 or あの私は.
