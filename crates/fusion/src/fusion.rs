@@ -233,7 +233,16 @@ impl Detector for Fusion {
                 }
                 let (candidates, list, _) =
                     self.shortlist(&sentence.symbols, &window, opinion.as_ref());
-                decider.choose(&candidates, &reranker.rank(&list), window)
+                let mut totals = reranker.rank(&list);
+                if let Some(opinion) = &opinion {
+                    opinion.veto(
+                        &window,
+                        &candidates.analyses,
+                        self.settings.config.sure,
+                        &mut totals,
+                    );
+                }
+                decider.choose(&candidates, &totals, window)
             });
             let Some(opinion) = opinion else {
                 let kind = self.parts.channel.lexicon().kind();

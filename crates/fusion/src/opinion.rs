@@ -69,6 +69,28 @@ impl<'a> Opinion<'a> {
         !self.marginals[window.clone()].iter().any(|&p| is_doubtful(p, sure))
     }
 
+    /// Rules out the analyses of a window that contradict it where it is sure, unless all do.
+    /// The channel sees no punctuation and nothing outside the window, which can mislead it badly.
+    pub fn veto(
+        &self,
+        window: &Range<usize>,
+        analyses: &[Analysis],
+        sure: f32,
+        totals: &mut [f32],
+    ) {
+        let marginals = &self.marginals[window.clone()];
+        let sure_edits = marginals.iter().filter(|&&p| p > 1.0 - sure).count();
+        let contradicts = |analysis: &Analysis| {
+            let marked = || analysis.marked().flatten().map(|at| marginals[at]);
+            marked().any(|p| p < sure) || marked().filter(|&p| p > 1.0 - sure).count() < sure_edits
+        };
+        if !analyses.iter().all(contradicts) {
+            let vetoed =
+                totals.iter_mut().zip(analyses).filter(|(_, analysis)| contradicts(analysis));
+            vetoed.for_each(|(total, _)| *total = f32::NEG_INFINITY);
+        }
+    }
+
     fn runs_in(&self, window: &Range<usize>, edits: &[bool]) -> Vec<Range<usize>> {
         runs(self.sentence.tokens[window.clone()].iter().map(|&token| edits[token]))
     }
