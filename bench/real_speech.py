@@ -86,7 +86,9 @@ def main() -> None:
         if (plain := recording.with_suffix(".txt")).exists():
             errors["plain transcript"] += start_errors(truth, tag(program, plain, *audio))
         else:
-            errors["timed utterances"] += start_errors(truth, tag(program, timed, *audio, "--retime"))
+            errors["timed utterances"] += start_errors(
+                truth, tag(program, timed, *audio, "--retime")
+            )
 
     for row, kind in dict.fromkeys(key[:2] for key in counts):
         true, found, false = (counts[row, kind, what] for what in ("true", "found", "false"))
@@ -94,7 +96,8 @@ def main() -> None:
     for name, seconds in errors.items():
         if seconds:
             median, near = statistics.median(seconds), sum(error <= 0.2 for error in seconds)
-            print(f"{name}: median start error {1000 * median:.0f} ms; {near} of {len(seconds)} within 200 ms")
+            print(f"{name}: median start error {1000 * median:.0f} ms;", end=" ")
+            print(f"{near} of {len(seconds)} within 200 ms")
 
 
 if __name__ == "__main__":

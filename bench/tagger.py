@@ -13,9 +13,9 @@ import warnings
 from collections.abc import Callable
 from pathlib import Path
 
-import onnxruntime
+import onnxruntime  # type: ignore[import-untyped]
 import torch
-from onnxruntime.quantization import quantize_dynamic
+from onnxruntime.quantization import quantize_dynamic  # type: ignore[import-untyped]
 from torch_tagger import Shape, Tagger
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -35,7 +35,9 @@ def fastest(run: Callable[[], object], repeats: int) -> float:
 def ours(job: str, batch: int, threads: int, repeats: int) -> float:
     sizes = [str(size) for size in (batch, FRAMES, TOKENS, repeats)]
     command = [str(ROOT / "target/release/yodomi-bench"), job, *sizes]
-    return float(subprocess.check_output(command, env=os.environ | {"RAYON_NUM_THREADS": str(threads)}))
+    return float(
+        subprocess.check_output(command, env=os.environ | {"RAYON_NUM_THREADS": str(threads)})
+    )
 
 
 def pytorch(job: str, batch: int, threads: int, repeats: int) -> float:
@@ -67,7 +69,9 @@ def onnx_int8(batch: int, threads: int, repeats: int) -> float:
     frames = torch.randn(batch, FRAMES, Shape().features)
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         exported, quantised = Path(folder, "f32.onnx"), Path(folder, "int8.onnx")
-        torch.onnx.export(Tagger(Shape()).encoder, (frames,), exported, input_names=["x"], dynamo=False)
+        torch.onnx.export(
+            Tagger(Shape()).encoder, (frames,), exported, input_names=["x"], dynamo=False
+        )
         quantize_dynamic(exported, quantised)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
@@ -80,15 +84,22 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=2)
     parser.add_argument("--threads", type=int, nargs="+", default=[1, os.cpu_count() or 1])
     arguments = parser.parse_args()
-    subprocess.run(["cargo", "build", "-q", "--release", "--workspace", "--bins"], cwd=ROOT, check=True)
+    subprocess.run(
+        ["cargo", "build", "-q", "--release", "--workspace", "--bins"], cwd=ROOT, check=True
+    )
 
-    print("| Job | Batch | Threads | Yodomi, s | Peer | Peer, s | Ratio |\n|---|---|---|---|---|---|---|")
+    print("| Job | Batch | Threads | Yodomi, s | Peer | Peer, s | Ratio |\n" + "|---" * 7 + "|")
     for threads in arguments.threads:
         for job, batch in [("encode", 1), ("encode", 16), ("tag", 1), ("tag", 16), ("train", 16)]:
             size = (batch, threads, arguments.repeats * (5 if batch == 1 else 1))
-            name, peer = ("onnxruntime int8", onnx_int8(*size)) if job == "encode" else ("PyTorch", pytorch(job, *size))
+            name, peer = (
+                ("onnxruntime int8", onnx_int8(*size))
+                if job == "encode"
+                else ("PyTorch", pytorch(job, *size))
+            )
             own = ours(job, *size)
-            print(f"| {job} | {batch} | {threads} | {own:.3f} | {name} | {peer:.3f} | {peer / own:.1f}× |", flush=True)
+            cells = [job, batch, threads, f"{own:.3f}", name, f"{peer:.3f}", f"{peer / own:.1f}×"]
+            print("", *cells, "", sep=" | ", flush=True)
 
 
 if __name__ == "__main__":

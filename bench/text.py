@@ -12,9 +12,9 @@ import time
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
+import onnxruntime  # type: ignore[import-untyped]
 from huggingface_hub import hf_hub_download
-from onnxruntime.quantization import quantize_dynamic
+from onnxruntime.quantization import quantize_dynamic  # type: ignore[import-untyped]
 from tokenizers import Tokenizer
 
 PEER = "Xenova/all-MiniLM-L6-v2"
@@ -38,7 +38,9 @@ def peer_speed(model: Path, lines: list[str], threads: int) -> float:
     for first in range(0, len(pieces), BATCH):
         batch = pieces[first : first + BATCH]
         ids = np.array([row + [0] * (len(batch[-1]) - len(row)) for row in batch])
-        batches.append({"input_ids": ids, "attention_mask": np.sign(ids), "token_type_ids": 0 * ids})
+        batches.append(
+            {"input_ids": ids, "attention_mask": np.sign(ids), "token_type_ids": 0 * ids}
+        )
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     session = onnxruntime.InferenceSession(model, options)

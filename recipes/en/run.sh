@@ -38,7 +38,7 @@ untimed() {
 if run_stage 0 "data"; then
   for option in disfl-qa gum earnings wordnet; do need_directory $option; done
   yodomi prepare disfl-qa "$disfl_qa" "$data/disfl-qa"
-  "${PYTHON:-python3}" "$here/local/generate.py" "$gum" "$wordnet" "$earnings" "$sets"
+  "${PYTHON:-python3}" "$here/local/stumbles.py" "$gum" "$wordnet" "$earnings" "$sets"
   yodomi data subset "$sets/generated" --first 22000 -o "$sets/generated-half"
   yodomi data subset "$sets/generated" --utterances "$sets/generated-half/text" --exclude --first 8000 -o "$sets/generated-rest"
   yodomi data subset "$data/swbd/train" --speakers "$held_out" --exclude -o "$sets/train-less"

@@ -47,7 +47,9 @@ class Package(unittest.TestCase):
                 file.writeframes(samples.tobytes())
             command = [sys.executable, "-m", "yodomi", "features", "chirp.wav", "-o", "chirp.npy"]
             subprocess.run(command, cwd=folder, check=True)
-            np.testing.assert_array_equal(yodomi.features(samples, 8000), np.load(f"{folder}/chirp.npy"))
+            np.testing.assert_array_equal(
+                yodomi.features(samples, 8000), np.load(f"{folder}/chirp.npy")
+            )
 
     def test_bad_input_is_a_value_error(self):
         for call, cause in [

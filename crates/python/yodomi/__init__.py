@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from os import PathLike
+from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from . import _native
@@ -25,7 +25,11 @@ Utterance = dict[str, Any]
 Path = str | PathLike[str]
 Lang = Literal["en", "ja"]
 
-_engine = lru_cache(maxsize=8)(_native.Engine)
+_load = lru_cache(maxsize=8)(_native.Engine)
+
+
+def _engine(model: Path | None) -> _native.Engine:
+    return _load(None if model is None else fspath(model))
 
 
 def _encoded(transcripts: Iterable[str | dict[str, Any]]) -> list[tuple[str, bool]]:
@@ -53,12 +57,17 @@ def tag(
 
     `audio` is the file of its recording. `model` is a built-in model's name or a model's file.
     """
-    utterances: list[Utterance] = json.loads(_engine(model).tag(_encoded([transcript]), audio, lang)[0])
+    utterances: list[Utterance] = json.loads(
+        _engine(model).tag(_encoded([transcript]), audio, lang)[0]
+    )
     return utterances
 
 
 def tag_batch(
-    transcripts: Iterable[str | dict[str, Any]], *, model: Path | None = None, lang: Lang | None = None
+    transcripts: Iterable[str | dict[str, Any]],
+    *,
+    model: Path | None = None,
+    lang: Lang | None = None,
 ) -> list[list[Utterance]]:
     """`tag` for each transcript, on all cores."""
     arrays = _engine(model).tag(_encoded(transcripts), None, lang)
@@ -91,7 +100,8 @@ def clean_batch(
     choices = (None if remove is None else _words(remove), threshold, _words(keep), _words(fillers))
     cleaned = _engine(model).clean(encoded, audio, lang, choices)
     results: list[Any] = [
-        json.loads(text) if is_json else text for text, (_, is_json) in zip(cleaned, encoded, strict=True)
+        json.loads(text) if is_json else text
+        for text, (_, is_json) in zip(cleaned, encoded, strict=True)
     ]
     return results
 

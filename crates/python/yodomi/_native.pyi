@@ -4,7 +4,9 @@ _Path = str | PathLike[str] | None
 
 class Engine:
     def __new__(cls, model: _Path) -> Engine: ...
-    def tag(self, transcripts: list[tuple[str, bool]], audio: _Path, lang: str | None) -> list[str]: ...
+    def tag(
+        self, transcripts: list[tuple[str, bool]], audio: _Path, lang: str | None
+    ) -> list[str]: ...
     def clean(
         self,
         transcripts: list[tuple[str, bool]],

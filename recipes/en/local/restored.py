@@ -12,7 +12,9 @@ def words(text: str) -> list[str]:
 
 def main(corpus: str, prepared: str, cleaned: str) -> None:
     questions = json.loads(Path(corpus).read_text("utf-8"))
-    names, results = (Path(p).read_text("utf-8").rstrip("\n").split("\n") for p in (prepared, cleaned))
+    names, results = (
+        Path(p).read_text("utf-8").rstrip("\n").split("\n") for p in (prepared, cleaned)
+    )
     right = sum(
         words(questions[name.split()[0]]["original"]) == words(result)
         for name, result in zip(names, results, strict=True)

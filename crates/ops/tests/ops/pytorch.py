@@ -55,7 +55,9 @@ tagger = Tagger(
 )
 for name, parameter in tagger.named_parameters():
     # PyTorch's LSTM has two biases where one is enough.
-    parameter.data = torch.zeros_like(parameter) if "bias_hh" in name else torch.randn_like(parameter)
+    parameter.data = (
+        torch.zeros_like(parameter) if "bias_hh" in name else torch.randn_like(parameter)
+    )
 
 frames = [torch.randn(length, 3) for length in (5, 18, 1)]
 tokens = [torch.randn(length, 3) for length in (4, 2, 1)]

@@ -71,7 +71,9 @@ def earnings(folder: Path) -> Iterator[Sentence]:
             if fields[4] in (".", "?"):
                 words = [bare(word).lower() for word in sentence]
                 suspect = any(
-                    word in FILLERS or word in ("mean", "know", "sorry") or word in words[i + 1 : i + 4]
+                    word in FILLERS
+                    or word in ("mean", "know", "sorry")
+                    or word in words[i + 1 : i + 4]
                     for i, word in enumerate(words)
                 )
                 if not suspect and not re.search(r"[<…]|-\W* ", " ".join(sentence) + " "):
@@ -112,7 +114,9 @@ class Speaker:
         if self.rng.random() < announced:
             parts.append(f"{{E {self.rng.choice(EDITING_TERMS)}}}")
         mark = self.rng.choice([",", ",", ",", "", "", "...", " —"])
-        gap = "".join(part + ("," if mark and self.rng.random() < 0.7 else "") + " " for part in parts)
+        gap = "".join(
+            part + ("," if mark and self.rng.random() < 0.7 else "") + " " for part in parts
+        )
         return mark, gap
 
     def cut(self, word: str) -> str:
@@ -134,7 +138,9 @@ class Speaker:
         """The sentence with one disfluency, or None if the chosen kind does not fit the place."""
         rng = self.rng
         kind = rng.choices(["filler", "repeat", "fragment", "correction"], [3, 3, 3, 6])[0]
-        salient = [i for i, word in enumerate(words) if i and (bare(word) in SET_OF or not word.islower())]
+        salient = [
+            i for i, word in enumerate(words) if i and (bare(word) in SET_OF or not word.islower())
+        ]
         at = rng.choice(salient) if salient and rng.random() < 0.5 else rng.randrange(len(words))
         at = 0 if kind in ("filler", "repeat") and rng.random() < 0.25 else at
         start = at
@@ -152,7 +158,8 @@ class Speaker:
         if kind == "filler":
             comma = rng.choice([",", ",", ""])
             opening = before + (comma if before[-1:].isalnum() else "")
-            return f"{opening} {self.filler(not start)}{comma} {' '.join(repair)}{after} {rest}".strip()
+            filler = self.filler(not start) + comma
+            return f"{opening} {filler} {' '.join(repair)}{after} {rest}".strip()
         if kind == "repeat":
             said = [*lead, word] if not lead or rng.random() < 0.5 else lead
             mark, gap = self.interregnum(0.35, 0.02)
@@ -167,10 +174,12 @@ class Speaker:
                 return None
             piece = self.cut(word)
             if not lead and len(piece) <= 2 and rng.random() < 0.5:
-                stutter = f"[ {{W {piece}-}} + " * (times := rng.randint(1, 2))
-                return f"{before} {stutter.replace('} + ', '}+')}{word}{' ]' * times}{after} {rest}".strip()
+                stutter = f"[ {{W {piece}-}}+" * (times := rng.randint(1, 2))
+                return f"{before} {stutter}{word}{' ]' * times}{after} {rest}".strip()
             # Without its hyphen a fragment must be long enough not to pass for a word.
-            hyphen = "" if len(piece) >= 3 and piece.lower() not in LEADS and rng.random() < 0.5 else "-"
+            hyphen = (
+                "" if len(piece) >= 3 and piece.lower() not in LEADS and rng.random() < 0.5 else "-"
+            )
             said = [*lead, f"{{W {piece}{hyphen}}}"]
             mark, gap = self.interregnum(0.15, 0.0) if rng.random() < 0.5 else ("", "")
         else:
@@ -178,8 +187,12 @@ class Speaker:
                 return None
             said = [*lead, other]
             # A filler alone can announce a correction that goes back over its lead.
-            mark, gap = self.interregnum(*((1.0, 0.0) if lead and rng.random() < 0.2 else (0.4, 1.0)))
-        return f"{before} [ {' '.join(said)}{mark} + {gap}{' '.join(repair)} ]{after} {rest}".strip()
+            mark, gap = self.interregnum(
+                *((1.0, 0.0) if lead and rng.random() < 0.2 else (0.4, 1.0))
+            )
+        return (
+            f"{before} [ {' '.join(said)}{mark} + {gap}{' '.join(repair)} ]{after} {rest}".strip()
+        )
 
 
 def echoes(speaker: Speaker, sentences: list[Sentence], rng: random.Random) -> Iterator[str]:
