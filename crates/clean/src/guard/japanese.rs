@@ -18,8 +18,6 @@ const NEVER_POINTED_AT: &str = "ー ｰ 〜 ～ 私 わたし 僕 俺 自分 今
     これ それ あれ えー えっ えと まあ まー やっぱ ちょっと なんか";
 /// Without their length marks and ッ.
 static KATAKANA_FILLERS: Words = Words::new("ア アノ ウ ウン エ エエト エト ソノ マ マア ン ント");
-/// How soon after a fragment its word must begin again, in tokens.
-const RESTART_REACH: usize = 8;
 const NEGATIONS: [&str; 4] = ["ない", "なかっ", "なく", "ません"];
 const APOLOGIES: [&str; 5] = ["すみません", "すいません", "ごめん", "申し訳", "失礼"];
 
@@ -48,10 +46,10 @@ pub(super) fn loses_meaning(finding: &Finding) -> bool {
 }
 
 /// Katakana spells words that no dictionary has, so it goes only on good evidence: a fragment
-/// must begin again, and a filler must look like one and continue no word.
+/// must begin again at once, and a filler must look like one and continue no word.
 fn is_loanword(finding: &Finding) -> bool {
     let is_katakana = |word: &str| word.starts_with(|c| matches!(c, 'ァ'..='ヺ' | 'ｦ'..='ﾝ'));
-    let Finding { line, tokens, repair, .. } = finding;
+    let Finding { line, tokens, .. } = finding;
     if !is_katakana(finding.first()) {
         return false;
     }
@@ -60,7 +58,7 @@ fn is_loanword(finding: &Finding) -> bool {
         return line.is_joined(tokens.start) && is_katakana(finding.previous())
             || !KATAKANA_FILLERS.contains(&letters.replace(['ー', '〜', 'ッ'], ""));
     }
-    !finding.words(&(repair.start..repair.start + RESTART_REACH)).any(|w| w == finding.first())
+    finding.next() != finding.first()
 }
 
 /// The と of 「はい」と言う follows no word, but is no fragment.
