@@ -12,6 +12,8 @@ use crate::{Engine, Error, LoadOptions, Model};
 pub static BUILT_IN: &[(&str, Lang, &[u8])] = &[
     #[cfg(feature = "en")]
     ("en", Lang::En, yodomi_model_en::BYTES),
+    #[cfg(feature = "ja")]
+    ("ja", Lang::Ja, yodomi_model_ja::BYTES),
 ];
 
 fn find(name: &Path) -> Option<&'static (&'static str, Lang, &'static [u8])> {
