@@ -42,7 +42,23 @@ pub(super) fn loses_meaning(finding: &Finding) -> bool {
         || loses(&APOLOGIES)
         || is_in_double(finding)
         || is_loanword(finding)
+        || lengthens_particle(finding)
         || is_particle_of_quotation(finding)
+}
+
+/// The last vowel of ですねえ or いいなあ.
+fn lengthens_particle(finding: &Finding) -> bool {
+    let Finding { line, tokens, .. } = finding;
+    let particles = match finding.first() {
+        "あ" | "ぁ" => "かさなゃわ",
+        "え" | "ぇ" => "ね",
+        "お" | "ぉ" => "よ",
+        _ => return false,
+    };
+    tokens.len() == 1
+        && line.is_joined(tokens.start)
+        && !line.is_joined(tokens.end)
+        && particles.contains(finding.previous())
 }
 
 /// Katakana spells words that no dictionary has, so it goes only on good evidence: a fragment
