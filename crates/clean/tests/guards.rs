@@ -42,6 +42,7 @@ fn findings_that_lose_meaning_are_dropped() {
            I like [ it. + It ] works.
            [ She sang, + she danced ], she left.
            The box [ holds + {E no} ] apples.
+           we aim at [ causing + {E no} harm ]
            Let [ {W x} + ] be the {F err} value.
            Meet my [ cats: + cats ] are fine company.
            We ate [ outside. We sat + we sat ] down.

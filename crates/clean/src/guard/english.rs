@@ -35,6 +35,7 @@ pub(super) fn loses_meaning(finding: &Finding) -> bool {
                 || is_meant_twice(finding)
                 || ends_sentence(finding)
                 || spans_sentences(finding)
+                || prose::begins_phrase_with_no(finding)
                 || finding.interregnum.is_empty() && prose::is_set_apart(finding)
                 || finding.is_in_prose && !prose::shows_break(finding)
         }

@@ -29,7 +29,7 @@ pub(super) fn is_edited(line: Line, tokens: &Range<usize>, asides: &[Option<Kind
             || word.ends_with('-')
             || word.eq_ignore_ascii_case(line.word(index + 1))
     };
-    let near = tokens.start.saturating_sub(REACH)..line.len().min(tokens.end + REACH);
+    let near = tokens.start.saturating_sub(3 * REACH)..line.len().min(tokens.end + 3 * REACH);
     near.clone().any(|index| {
         is_capitalised(line.word(index)) && (index == 0 || stem(line.word(index)) != "I")
     }) && near.clone().any(|index| line.gap(index + 1).contains([',', '.', '?', '!', ':']))
@@ -41,7 +41,7 @@ pub(super) fn shows_break(finding: &Finding) -> bool {
     let Finding { line, tokens, .. } = finding;
     let gap = line.gap(tokens.end).trim();
     if finding.has_editing_term {
-        return !begins_phrase_with_no(finding);
+        return true;
     }
     if finding.found.kind == Kind::Fragment || is_cut_off(finding, tokens.len()) {
         return is_cut_off(finding, RETRACE_REACH) && matches!(gap, "" | ",");
@@ -63,7 +63,7 @@ fn is_cut_off(finding: &Finding, reach: usize) -> bool {
 }
 
 /// "It stores no values" and "No. 12" announce no repair, as "from Leeds no from York" does.
-fn begins_phrase_with_no(finding: &Finding) -> bool {
+pub(super) fn begins_phrase_with_no(finding: &Finding) -> bool {
     static OPENERS: Words =
         Words::new("what which who whom whose when where why how this that these those his her");
     let Finding { line, interregnum, .. } = finding;
