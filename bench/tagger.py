@@ -99,7 +99,7 @@ def main() -> None:
             )
             own = ours(job, *size)
             cells = [job, batch, threads, f"{own:.3f}", name, f"{peer:.3f}", f"{peer / own:.1f}×"]
-            print("", *cells, "", sep=" | ", flush=True)
+            print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
 if __name__ == "__main__":

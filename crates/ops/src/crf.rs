@@ -204,16 +204,18 @@ impl Chain {
             prefix: usize,
         }
         let extend = |prefixes: &[Entry], state: usize, emission: f32| {
-            let mut entries: Vec<Entry> = (prefixes.iter().enumerate())
-                .map(|(prefix, entry)| Entry {
-                    score: entry.score + self.scores[self.index(entry.state, state)] + emission,
-                    state,
-                    prefix,
-                })
-                .filter(|entry| entry.score.is_finite())
-                .collect();
-            entries.sort_by(|a, b| b.score.total_cmp(&a.score));
-            entries.truncate(count);
+            let mut entries: Vec<Entry> = Vec::with_capacity(count + 1);
+            for (prefix, entry) in prefixes.iter().enumerate() {
+                let score = entry.score + self.scores[self.index(entry.state, state)] + emission;
+                let last_place = count.checked_sub(1).and_then(|last| entries.get(last));
+                if score > last_place.map_or(f32::NEG_INFINITY, |last| last.score) {
+                    entries.insert(
+                        entries.partition_point(|other| other.score >= score),
+                        Entry { score, state, prefix },
+                    );
+                    entries.truncate(count);
+                }
+            }
             entries
         };
         // lists[t + 1] holds the `count` best paths into each state at position t.

@@ -132,7 +132,8 @@ pub(crate) fn add_weighted_rows(out: &mut [f32], weights: &[f32], rows: &[f32], 
         }
         start
     }
-    let done = blocks::<{ 4 * LANES }>(out, 0, weights, rows, stride);
+    let done = blocks::<{ 8 * LANES }>(out, 0, weights, rows, stride);
+    let done = blocks::<{ 4 * LANES }>(out, done, weights, rows, stride);
     let done = blocks::<LANES>(out, done, weights, rows, stride);
     blocks::<1>(out, done, weights, rows, stride);
 }
@@ -140,7 +141,28 @@ pub(crate) fn add_weighted_rows(out: &mut [f32], weights: &[f32], rows: &[f32], 
 /// out[k] += Σⱼ x[j] · rows[k · stride + j].
 #[inline(always)]
 pub(crate) fn add_row_dots(out: &mut [f32], x: &[f32], rows: &[f32], stride: usize) {
-    for (k, out) in out.iter_mut().enumerate() {
+    // Five rows at a time share the loads of `x`, and their sums do not wait for each other.
+    const ROWS: usize = 5;
+    let (x_chunks, x_tail) = x.as_chunks::<LANES>();
+    let (groups, rest) = out.as_chunks_mut::<ROWS>();
+    for (group, out) in groups.iter_mut().enumerate() {
+        let rows: [&[f32]; ROWS] =
+            std::array::from_fn(|k| &rows[(group * ROWS + k) * stride..][..x.len()]);
+        let mut lanes = [[0.0; LANES]; ROWS];
+        for (at, x) in x_chunks.iter().enumerate() {
+            for k in 0..ROWS {
+                let y = &rows[k].as_chunks::<LANES>().0[at];
+                for i in 0..LANES {
+                    lanes[k][i] += x[i] * y[i];
+                }
+            }
+        }
+        for k in 0..ROWS {
+            let tail = x_tail.iter().zip(rows[k].as_chunks::<LANES>().1);
+            out[k] += tail.fold(total(lanes[k]), |sum, (x, y)| sum + x * y);
+        }
+    }
+    for (k, out) in (groups.len() * ROWS..).zip(rest) {
         *out += dot(x, &rows[k * stride..]);
     }
 }

@@ -50,6 +50,21 @@ impl Tagger {
         gradients: &mut Gradients,
     ) -> f64 {
         let random = &mut Random::seed_from_u64(seed);
+        let size = self.group_size(batch.iter().map(|example| example.frames.as_ref()));
+        batch
+            .chunks(size)
+            .map(|group| self.learn_together(group, forget, weight, random, gradients))
+            .sum()
+    }
+
+    fn learn_together(
+        &self,
+        batch: &[Example<'_>],
+        forget: f32,
+        weight: f32,
+        random: &mut Random,
+        gradients: &mut Gradients,
+    ) -> f64 {
         let mut graph = Graph::training(&self.params, random.random());
         let sentences: Vec<&Sentence<'_>> = batch.iter().map(|example| &example.sentence).collect();
         let tokens = self.token_inputs(&sentences, Some((forget, random)));

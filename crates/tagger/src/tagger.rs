@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use yodomi_dictionary::Dictionary;
 use yodomi_model::{Calibration, Detector, Error, Hearing, Input, Labelling, ModelFile};
-use yodomi_ops::{Builder, Graph, Matrix, Memory, Params, Precision, Random, Var, ctc};
+use yodomi_ops::{Builder, Device, Graph, Matrix, Memory, Params, Precision, Random, Var, ctc};
 use yodomi_transcript::{Kind, Lang, Utterance};
 
 use crate::analysis::{Analysis, Scores};
@@ -21,6 +21,8 @@ use crate::{Config, CoreFeatures, Sentence, TokenInput, readings};
 
 /// The most letters that the encoder learns to spell; the rest share one unit.
 const LETTER_LIMIT: usize = 250;
+
+const ATTENTION_BYTES: usize = 10 << 20;
 
 /// Everything in a stored tagger but its weights.
 #[derive(Clone, Serialize, Deserialize)]
@@ -216,8 +218,28 @@ impl Tagger {
         steps.into_iter().map(|steps| steps.start * stack..frames.min(steps.end * stack)).collect()
     }
 
+    /// How many of a batch to run at once. Attention reads every key and value for each token,
+    /// so on a CPU they must stay in the cache.
+    pub(crate) fn group_size<'m>(
+        &self,
+        batch: impl ExactSizeIterator<Item = Option<&'m Matrix>>,
+    ) -> usize {
+        let speech = self.config().speech.as_ref().filter(|_| self.params.device() == Device::Cpu);
+        let per_frame = speech.map_or(0, |speech| {
+            size_of::<f32>() * (2 * speech.units + speech.attention_size) / speech.stack
+        });
+        let count = batch.len();
+        let bytes: usize = batch.flatten().map(|frames| per_frame * frames.rows()).sum();
+        count.div_ceil(bytes.div_ceil(ATTENTION_BYTES).max(1)).max(1)
+    }
+
     /// Scores a batch, for callers that want more than the best labels.
     pub fn analyse<'a>(&'a self, inputs: &[Input<'a>]) -> Vec<Analysis<'a>> {
+        let size = self.group_size(inputs.iter().map(|input| input.frames));
+        inputs.chunks(size).flat_map(|inputs| self.analyse_together(inputs)).collect()
+    }
+
+    fn analyse_together<'a>(&'a self, inputs: &[Input<'a>]) -> Vec<Analysis<'a>> {
         let sentences: Vec<Sentence<'a>> =
             inputs.iter().map(|input| Sentence::new(input.utterance)).collect();
         let token_inputs = || self.token_inputs(&sentences.iter().collect::<Vec<_>>(), None);

@@ -22,6 +22,9 @@ use crate::vector::{
 };
 use crate::{Builder, Init, Linear, Matrix, ParamId, Params, ShapeError, Var, vectorise};
 
+/// The backward pass sums this many rows of `hidden` at once into the location's gradient.
+const HIDDEN_BLOCK: usize = 8;
+
 /// How frames are scored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scoring {
@@ -311,6 +314,8 @@ impl<'p> Listener<'p> {
         let mut d_scores = std::mem::replace(&mut sums.carried, vec![0.0; padded]);
         // Padded like the history, so that the transposed convolution reads zeros past either end.
         let mut d_location = Matrix::zeros(filters.rows(), self.stride());
+        let (mut d_hiddens, mix_by_channel) =
+            (Matrix::zeros(HIDDEN_BLOCK, padded), mix.transposed());
         vectorise(
             #[inline(always)]
             || {
@@ -332,12 +337,17 @@ impl<'p> Listener<'p> {
                     *query = sum(d_hidden);
                     add_scaled(sums.keys.row_mut(a), 1.0, d_hidden);
                     add_row_dots(sums.mix.row_mut(a), d_hidden, self.location.values(), padded);
-                    for (channel, &mix) in mix.row(a).iter().enumerate() {
-                        add_scaled(
-                            &mut d_location.row_mut(channel)[reach..][..padded],
-                            mix,
-                            d_hidden,
-                        );
+                    d_hiddens.row_mut(a % HIDDEN_BLOCK).copy_from_slice(d_hidden);
+                    if (a + 1) % HIDDEN_BLOCK == 0 || a + 1 == mix.rows() {
+                        for channel in 0..mix.cols() {
+                            let mix = &mix_by_channel.row(channel)[a - a % HIDDEN_BLOCK..=a];
+                            add_weighted_rows(
+                                &mut d_location.row_mut(channel)[reach..][..padded],
+                                mix,
+                                d_hiddens.values(),
+                                padded,
+                            );
+                        }
                     }
                 }
                 for channel in 0..filters.rows() {
