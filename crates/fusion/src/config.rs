@@ -19,6 +19,8 @@ pub struct Config {
     pub posteriors: bool,
     /// How many of the first pass's best candidates go on, besides the tagger's.
     pub shortlist: usize,
+    /// The tagger's labels stand in an utterance of more tokens than this.
+    pub longest: Option<usize>,
     /// How the weights are trained.
     pub reranker: FitConfig,
 }
@@ -26,7 +28,7 @@ pub struct Config {
 impl Default for Config {
     fn default() -> Self {
         let reranker = FitConfig::default();
-        Self { sure: 0.005, paths: 10, posteriors: true, shortlist: 10, reranker }
+        Self { sure: 0.005, paths: 10, posteriors: true, shortlist: 10, longest: None, reranker }
     }
 }
 

@@ -208,7 +208,10 @@ impl Fusion {
         };
         let label = |(input, analysis): (&Input<'_>, &yodomi_tagger::Analysis<'_>)| {
             let (labelling, marginals) = (analysis.labelling(), analysis.edit_probabilities());
-            if !marginals.iter().any(|&p| is_doubtful(p, self.settings.config.sure)) {
+            let Config { sure, longest, .. } = self.settings.config;
+            if longest.is_some_and(|longest| marginals.len() > longest)
+                || !marginals.iter().any(|&p| is_doubtful(p, sure))
+            {
                 return labelling;
             }
             let sentence = Sentence::new(lexicon, input.utterance, &labelling.disfluencies);
