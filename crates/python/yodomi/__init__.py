@@ -6,6 +6,7 @@ as Whisper's. Every function releases the GIL, and raises ValueError for input t
 
 from __future__ import annotations
 
+import gc
 import json
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -71,8 +72,14 @@ def tag_batch(
 ) -> list[list[Utterance]]:
     """`tag` for each transcript, on all cores."""
     arrays = _engine(model).tag(_encoded(transcripts), None, lang)
-    tagged: list[list[Utterance]] = json.loads(f"[{','.join(arrays)}]")
-    return tagged
+    # The collector would walk these many new objects again and again, and none is garbage.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return [json.loads(array) for array in arrays]
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def clean(transcript: Transcript, audio: Path | None = None, **options: Any) -> Transcript:
