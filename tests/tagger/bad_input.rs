@@ -43,6 +43,25 @@ fn faults_are_named_and_leave_no_output() {
 }
 
 #[test]
+fn no_output_replaces_an_input_or_misnames_its_format() {
+    let folder = TempDir::new().unwrap();
+    let dir = folder.path();
+    crate::tones::write(&dir.join("set"), 1, 1);
+    fs::write(dir.join("a.srt"), "1\n00:00:01,000 --> 00:00:02,000\nUm, hello.\n").unwrap();
+    assert!(fail(dir, "tag set -o set/annotations").contains("is an input"));
+    assert!(fail(dir, "features set -o set/wav.ark").contains("is an input"));
+    assert!(fail(dir, "clean a.srt -o a.vtt").contains("keeps a file's format"));
+}
+
+#[test]
+fn markdown_code_is_left_alone() {
+    let folder = TempDir::new().unwrap();
+    let code = "```sh\nint er = 0; tar xf- a a\n```\n";
+    fs::write(folder.path().join("a.md"), format!("{code}Um, done.\n")).unwrap();
+    assert_eq!(run(folder.path(), "clean a.md"), format!("{code}Done.\n"));
+}
+
+#[test]
 fn an_empty_transcript_or_line_is_no_fault() {
     let folder = TempDir::new().unwrap();
     let dir = folder.path();

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use yodomi_transcript::{Kind, Lang, RepairType, Utterance, normal_form, tokenise};
 
-use crate::guard::may_point;
+use crate::guard::doubt::is_unproven;
 use crate::lexicon::Line;
 
 /// What to delete.
@@ -76,11 +76,7 @@ pub(crate) fn select(utterance: &Utterance, options: &CleanOptions) -> Vec<Optio
             {
                 goes
             }
-            // Most often あの before a word is a filler, and is reported as one. The text alone
-            // cannot prove it, and deleting a demonstrative would change the meaning.
-            _ if found.kind != Kind::Reparandum && may_point(Line(utterance), &tokens) => {
-                found.p.is_none()
-            }
+            _ if is_unproven(Line(utterance), found, &tokens) => false,
             _ => found.p.is_none_or(|p| p >= options.threshold),
         };
         let why = match (found.kind, found.repair_type) {

@@ -93,6 +93,32 @@ fn a_filler_that_may_be_a_demonstrative_is_reported_but_not_deleted() {
 }
 
 #[test]
+fn what_the_text_cannot_prove_is_not_deleted() {
+    let cleaned = |marked: &str| {
+        let mut utterance = bracket::parse("1", marked, Lang::detect(marked)).unwrap();
+        utterance.disfluencies.iter_mut().for_each(|found| found.p = Some(0.9));
+        (clean(&utterance, &CleanOptions::default()), utterance.text)
+    };
+    for marked in [
+        "It is [ {W non-} + ] stick, and we {W didn't-}",
+        "Rule {W two-} get a {W B-} or go {W gluten-} free.",
+        "[ Some can, + some can't ], and if [ you will, + you will ] win.",
+        "We want {W jam}, and got [ an {W A-} + ] in art and maths.",
+        "Log [ in + in ] the morning, and run `set {F er} on`.",
+        "{W そっか}。{W ろく}、なな、{F エー}定食と{F あー}ちゃん",
+    ] {
+        let (cleaned, text) = cleaned(marked);
+        assert_eq!(cleaned, text);
+    }
+    for (marked, expected) in [
+        ("We left {W yester-} yesterday, {W w-} at noon.", "We left yesterday, at noon."),
+        ("So [ he, + they ] left [ on Monday, + {E I mean} today ].", "So they left today."),
+    ] {
+        assert_eq!(cleaned(marked).0, expected);
+    }
+}
+
+#[test]
 fn a_persons_marks_are_never_dropped() {
     let mut utterance = bracket::parse("1", "[ very + very ] good", Some(Lang::En)).unwrap();
     guard(&mut utterance);

@@ -182,6 +182,17 @@ impl Cleaner<'_> {
             documents(input, &arguments.read.options(), arguments.label.audio.is_some())?
         {
             let mut document = document?;
+            let named = destination.and_then(|path| path.extension()?.to_str()?.parse().ok());
+            let is_general = |format| matches!(format, Format::Text | Format::Json | Format::Jsonl);
+            ensure!(
+                arguments.in_place
+                    || arguments.to.is_some()
+                    || arguments.diff
+                    || named
+                        .is_none_or(|named| is_general(named) || Some(named) == document.format()),
+                "{}: clean keeps a file's format, and the output is named as another; see --to",
+                document.name()
+            );
             if let Some(labeller) = &self.labeller {
                 document.label_keeping_marks(|document| labeller.label(document))?;
             }

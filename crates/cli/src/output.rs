@@ -33,13 +33,28 @@ pub fn write_to(
     file.commit().with_context(cannot_write)
 }
 
+/// An input, and if it is a data directory its tables.
+fn files_of(input: &Path) -> Vec<PathBuf> {
+    let entries = input.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let is_table = |path: &PathBuf| {
+        path.extension().is_none_or(|extension| {
+            ["scp", "ctm", "ark", "toml", "safetensors"].iter().any(|table| extension == *table)
+        })
+    };
+    entries.filter(is_table).chain([input.to_owned()]).collect()
+}
+
 /// Fails if an output is one of the inputs, under any name.
 pub fn protect_inputs<'a>(
     inputs: impl IntoIterator<Item = &'a PathBuf>,
     outputs: impl IntoIterator<Item = &'a PathBuf>,
 ) -> anyhow::Result<()> {
     let real = |path: &PathBuf| path.canonicalize().ok().filter(|path| path.is_file());
-    let inputs: HashSet<_> = inputs.into_iter().filter_map(real).collect();
+    let inputs: HashSet<_> = inputs
+        .into_iter()
+        .flat_map(|input| files_of(input))
+        .filter_map(|file| real(&file))
+        .collect();
     for output in outputs {
         ensure!(
             real(output).is_none_or(|output| !inputs.contains(&output)),

@@ -62,6 +62,12 @@ pub(crate) fn place(
                     ),
                 ));
             }
+            Some(time) if time.start < -OVERRUN_SECONDS => {
+                return Err(error(
+                    first,
+                    format!("it begins at {:.2} s, before the recording", time.start),
+                ));
+            }
             Some(time) => within(time, extent),
             None => {
                 let start =

@@ -81,7 +81,7 @@ impl Soundtrack {
         if !soundtrack.add(None, recording, &selection)? {
             return Err(Error::Audio {
                 name: recording.name().to_owned(),
-                cause: "the recording is silent".into(),
+                cause: "the recording is silent, or too short to hold a word".into(),
             });
         }
         let track = soundtrack.tracks[&None];

@@ -46,7 +46,7 @@ fn is_one_of(word: &str, listed: &[&str]) -> bool {
     listed.iter().any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
-fn is_negation(word: &str) -> bool {
+pub(super) fn is_negation(word: &str) -> bool {
     let ends_with = |suffix: &str| {
         word.len()
             .checked_sub(suffix.len())

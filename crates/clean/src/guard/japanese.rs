@@ -86,7 +86,7 @@ fn is_particle_of_quotation(finding: &Finding) -> bool {
 }
 
 /// Whether some tokens could be a demonstrative, as in あの人 but not あのー、 or あの私は.
-pub(crate) fn may_point(line: Line<'_>, tokens: &Range<usize>) -> bool {
+pub(super) fn may_point(line: Line<'_>, tokens: &Range<usize>) -> bool {
     let text = |tokens: Range<usize>| tokens.map(|index| line.word(index)).collect::<String>();
     if line.0.lang != Some(Lang::Ja) || !DEMONSTRATIVES.contains(&text(tokens.clone())) {
         return false;

@@ -1,5 +1,6 @@
 //! Dropping the findings that would lose meaning. The guards never find anything themselves.
 
+pub(crate) mod doubt;
 mod english;
 mod japanese;
 mod prose;
@@ -11,7 +12,6 @@ use yodomi_transcript::{Disfluency, Kind, Lang, Utterance};
 
 use crate::lexicon::{Line, is_link};
 use crate::passage::Passage;
-pub(crate) use japanese::may_point;
 
 /// How far a guard looks for the end of a run of words, in tokens.
 const REACH: usize = 32;

@@ -10,7 +10,7 @@ use yodomi_transcript::{Kind, RepairType, Words, is_common_english};
 use super::{Finding, REACH};
 use crate::lexicon::{DANGLING, Line, PREPOSITIONS, SUBJECTS, is_capitalised, is_number, stem};
 
-static AUXILIARIES: Words =
+pub(super) static AUXILIARIES: Words =
     Words::new("am is are was were have has had will would can could should do does did");
 const DASHES: [char; 4] = ['-', '–', '—', '…'];
 /// How many words ahead the whole word of a fragment may stand.

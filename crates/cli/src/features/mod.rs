@@ -12,7 +12,7 @@ use yodomi_audio::SAMPLE_RATES;
 use yodomi_features::kaldi::{self, ArchiveWriter};
 use yodomi_features::{Channel, FrameStream, Frames, Kind, Recording, Selection, npy};
 
-use crate::output::write_to;
+use crate::output::{protect_inputs, write_to};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -53,6 +53,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         }
         return Err(usage("a recording needs -o NAME.npy or -o NAME.ark"));
     };
+    let source =
+        if is_directory { arguments.input.join("wav.scp") } else { arguments.input.clone() };
+    protect_inputs([&source], [output, &output.with_extension("scp")])?;
     let has_extension = |name| output.extension().is_some_and(|it| it.eq_ignore_ascii_case(name));
     if has_extension("npy") {
         if is_directory || arguments.compress {

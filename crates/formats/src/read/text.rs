@@ -7,7 +7,13 @@ use crate::source::lines;
 
 pub(super) fn read(source: &str) -> Reading {
     let mut reading = Reading::default();
+    let is_fence = |line: &str| line.trim_start().starts_with("```");
+    // Markdown's code is not speech. A fence that is never closed opens nothing.
+    let mut fences = lines(source).filter(|line| is_fence(line)).count() / 2 * 2;
     for line in lines(source) {
+        let is_code = fences % 2 == 1 || is_fence(line);
+        fences = fences.saturating_sub(usize::from(is_fence(line)));
+        let line = if is_code { &line[..0] } else { line };
         let (speaker, text) = split_label(line).map_or((None, line), |(l, text)| (Some(l), text));
         reading.push(Excerpt::of(source, text, Escape::None)).speaker = speaker.map(str::to_owned);
     }
