@@ -49,20 +49,27 @@ if run_stage 5 "the noisy channel, the tagger of repairs, and their fusion"; the
 fi
 
 presets=(--train "$data/swbd-zayats/train" --dev "$data/swbd-zayats/dev")
+zayats_rows=(
+  "backward tagger={repair-states=5, decoder='softmax', bidirectional=false}"
+  "5 tagger={repair-states=5, decoder='softmax'}"
+  "8 tagger.repair-states=8"
+  "17 tagger.repair-states=17"
+)
 
 if run_stage 6 "the taggers of Zayats et al."; then
   yodomi train "$here/conf/pos.toml" "${presets[@]}" -o "$exp/pos"
-  for states in 8 17; do
-    yodomi train "$here/conf/zayats.toml" "${presets[@]}" -o "$exp/zayats-$states" --set tagger.repair-states=$states \
+  for row in "${zayats_rows[@]}"; do
+    yodomi train "$here/conf/zayats.toml" "${presets[@]}" -o "$exp/zayats-${row%% *}" --set "${row#* }" \
       --set "parts.pos=$exp/pos" --set "parts.embeddings=$exp/johnson/lstm-backward"
   done
 fi
 
 if run_stage 7 "their scores"; then
   for part in dev test; do
-    for states in 8 17; do
-      yodomi tag "$data/swbd-zayats/$part" --model "$exp/zayats-$states" --no-guards -o "$exp/zayats-$states/$part.jsonl"
-    done
-    yodomi score "$data/swbd-zayats/$part" "$exp"/zayats-{8,17}/$part.jsonl --preset zayats | tee "$exp/zayats-$part.txt"
+    for row in "${zayats_rows[@]}"; do
+      model=$exp/zayats-${row%% *}
+      yodomi tag "$data/swbd-zayats/$part" --model "$model" --no-guards -o "$model/$part.jsonl"
+      yodomi score "$data/swbd-zayats/$part" "$model/$part.jsonl" --preset zayats
+    done | tee "$exp/zayats-$part.txt"
   done
 fi
