@@ -1,5 +1,6 @@
 //! The network's scores for one utterance, and the questions that they answer.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -43,6 +44,8 @@ pub struct Analysis<'a> {
     /// Its rows of the batch.
     pub(crate) rows: Range<usize>,
     pub(crate) token_frames: Vec<Range<usize>>,
+    /// Each scheme's `[tokens, states]`, once something has asked for them.
+    pub(crate) marginals: [OnceCell<Matrix>; 2],
 }
 
 impl Analysis<'_> {
@@ -66,9 +69,9 @@ impl Analysis<'_> {
     /// The probability that each token is an edit.
     pub fn edit_probabilities(&self) -> Vec<f32> {
         let scores = self.edit_scores();
-        let marginals = scores.chain.posterior(self.emissions(scores)).marginals;
+        let marginals = self.marginals(scores);
         (0..self.rows.len())
-            .map(|word| scores.probability(&marginals, word, self.edit_kind()))
+            .map(|word| scores.probability(marginals, word, self.edit_kind()))
             .collect()
     }
 
@@ -113,6 +116,11 @@ impl Analysis<'_> {
         scores.emissions.slice(self.rows.clone())
     }
 
+    fn marginals(&self, scores: &Scores<'_>) -> &Matrix {
+        let known = &self.marginals[usize::from(matches!(scores.scheme, Scheme::Repairs(_)))];
+        known.get_or_init(|| scores.chain.posterior(self.emissions(scores)).marginals)
+    }
+
     /// The emissions, with the states that disagree with `edits` ruled out.
     fn restricted(&self, scores: &Scores<'_>, edits: &[bool]) -> Vec<f32> {
         let rows = self.emissions(scores).chunks_exact(scores.scheme.states()).zip(edits);
@@ -137,12 +145,12 @@ impl Analysis<'_> {
             if found.is_empty() {
                 continue;
             }
-            let marginals = scores.chain.posterior(self.emissions(scores)).marginals;
+            let marginals = self.marginals(scores);
             probabilities.extend(found.iter().map(|span| {
                 let sum: f32 = span
                     .words
                     .clone()
-                    .map(|word| scores.probability(&marginals, word, span.kind))
+                    .map(|word| scores.probability(marginals, word, span.kind))
                     .sum();
                 let calibration =
                     self.settings.calibration.get(&span.kind).copied().unwrap_or_default();

@@ -286,6 +286,7 @@ impl Tagger {
                 scores: scores.clone(),
                 rows,
                 token_frames,
+                marginals: Default::default(),
             }
         };
         // After a GPU, finding the words' steps is most of the work.

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use yodomi_corpus::DataDir;
 use yodomi_features::{FeatureStore, Kind};
 use yodomi_model::Input;
+use yodomi_model::hash;
 use yodomi_ops::Matrix;
 use yodomi_transcript::{Lang, Utterance};
 
@@ -127,7 +128,7 @@ pub(crate) fn sample_rate<'a>(sets: impl Iterator<Item = &'a Set>) -> Result<Opt
     }
 }
 
-/// Changes whenever the sets' words or spans do. It is FNV-1a, the same in every release.
+/// Changes whenever the sets' words or spans do.
 pub(crate) fn fingerprint<'a>(sets: impl Iterator<Item = &'a Set>) -> u64 {
     let utterances = sets.flat_map(|set| &set.data.utterances);
     let numbers = utterances.flat_map(|utterance| {
@@ -137,7 +138,5 @@ pub(crate) fn fingerprint<'a>(sets: impl Iterator<Item = &'a Set>) -> u64 {
             .flat_map(|span| [span.kind as usize, span.bytes.start, span.bytes.end]);
         utterance.text.bytes().map(usize::from).chain(spans)
     });
-    numbers.fold(0xcbf2_9ce4_8422_2325, |hash, number| {
-        (hash ^ number as u64).wrapping_mul(0x0100_0000_01b3)
-    })
+    numbers.fold(0, |state, number| hash::extend(state, number as u32))
 }
