@@ -10,6 +10,7 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use yodomi_corpus::{Bundle, DataDir};
 use yodomi_features::Recording;
+use yodomi_formats::{Document, Output, Writer};
 use yodomi_transcript::Utterance;
 use yodomi_transcript::encoding::decode;
 
@@ -46,6 +47,16 @@ enum Job {
         /// Where to write them
         #[arg(short, long, value_name = "DIR")]
         output: PathBuf,
+    },
+    /// Write a directory's utterances and annotations in one of `tag`'s formats
+    Export {
+        dir: PathBuf,
+        /// Format of the output
+        #[arg(long, value_name = "FORMAT", default_value = "jsonl")]
+        to: Output,
+        /// Write here instead of to standard output
+        #[arg(short, long, value_name = "PATH")]
+        output: Option<PathBuf>,
     },
     /// Join directories into one
     Combine {
@@ -99,6 +110,15 @@ pub fn run(arguments: Arguments) -> Result<()> {
         Job::Subset { dir, choice, output } => {
             let bundle = Bundle::read(&dir)?;
             write(&bundle, &choice.apply(&bundle.data.utterances)?, &output, &[dir])
+        }
+        Job::Export { dir, to, output } => {
+            crate::output::protect_inputs([&dir], &output)?;
+            let utterances = DataDir::read(&dir)?.utterances;
+            crate::output::write_to(output.as_deref(), |out| {
+                let mut writer = Writer::new(out, to);
+                writer.write(Document::from_utterances(dir.display().to_string(), utterances))?;
+                Ok(writer.finish()?)
+            })
         }
         Job::Combine { dirs, prefix, output } => {
             ensure!(

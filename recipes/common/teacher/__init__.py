@@ -1,0 +1,1 @@
+"""Fine-tunes a pretrained text encoder to label disfluencies."""
