@@ -11,6 +11,7 @@ use rand::seq::SliceRandom;
 use yodomi_corpus::{Bundle, DataDir};
 use yodomi_features::Recording;
 use yodomi_formats::{Document, Output, Writer};
+use yodomi_train::Teacher;
 use yodomi_transcript::Utterance;
 use yodomi_transcript::encoding::decode;
 
@@ -57,6 +58,16 @@ enum Job {
         /// Write here instead of to standard output
         #[arg(short, long, value_name = "PATH")]
         output: Option<PathBuf>,
+    },
+    /// Copy a directory with a teacher's soft labels, and its annotations if there are none
+    Teach {
+        dir: PathBuf,
+        /// A tagger, or a model that has one; if repeated, their probabilities are averaged
+        #[arg(long, value_name = "NAME|PATH", required = true)]
+        model: Vec<PathBuf>,
+        /// Where to write it
+        #[arg(short, long, value_name = "DIR")]
+        output: PathBuf,
     },
     /// Join directories into one
     Combine {
@@ -120,6 +131,16 @@ pub fn run(arguments: Arguments) -> Result<()> {
                 Ok(writer.finish()?)
             })
         }
+        Job::Teach { dir, model, output } => {
+            let mut teacher = Teacher::default();
+            for name in &model {
+                teacher.add(name, &yodomi_engine::model_bytes(name)?)?;
+            }
+            let mut bundle = Bundle::read(&dir)?;
+            protect(std::slice::from_ref(&dir), &output)?;
+            teacher.label(&dir, &mut bundle.data)?;
+            write(&bundle, &Vec::from_iter(&bundle.data.utterances), &output, &[dir])
+        }
         Job::Combine { dirs, prefix, output } => {
             ensure!(
                 [0, dirs.len()].contains(&prefix.len()),
@@ -141,11 +162,16 @@ pub fn run(arguments: Arguments) -> Result<()> {
 
 fn write(bundle: &Bundle, part: &[&Utterance], output: &Path, inputs: &[PathBuf]) -> Result<()> {
     ensure!(!part.is_empty(), "{}: no utterance is left to write", output.display());
+    protect(inputs, output)?;
+    log::info!("{}: {}", output.display(), bundle.write_part(part, output)?.summary());
+    Ok(())
+}
+
+fn protect(inputs: &[PathBuf], output: &Path) -> Result<()> {
     if let Ok(place) = output.canonicalize() {
         let is_input = inputs.iter().any(|input| input.canonicalize().is_ok_and(|at| at == place));
         ensure!(!is_input, "{} is also an input, and would be overwritten", output.display());
     }
-    log::info!("{}: {}", output.display(), bundle.write_part(part, output)?.summary());
     Ok(())
 }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 use clap::{Args, Subcommand};
-use yodomi_corpus::prepare::{Prepared, ami, csj, disfl_qa, hazumi, swbd};
+use yodomi_corpus::prepare::{Prepared, ami, csj, disfl_qa, earnings22, hazumi, primock57, swbd};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -51,6 +51,10 @@ enum Corpus {
     Hazumi(Folders),
     /// Disfl-QA, from its JSON files
     DisflQa(Folders),
+    /// The Earnings-22 calls, unlabelled, from their .nlp files
+    Earnings22(Folders),
+    /// The PriMock57 consultations, unlabelled, from their TextGrids
+    Primock57(Folders),
 }
 
 #[derive(Args)]
@@ -77,6 +81,8 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
         }
         Corpus::Hazumi(folders) => (hazumi::prepare(&folders.source)?, folders, None),
         Corpus::DisflQa(folders) => (disfl_qa::prepare(&folders.source)?, folders, None),
+        Corpus::Earnings22(folders) => (earnings22::prepare(&folders.source)?, folders, None),
+        Corpus::Primock57(folders) => (primock57::prepare(&folders.source)?, folders, None),
     };
     if let Some(audio) = audio {
         let found = prepared.sets.values().any(|data| !data.audio.is_empty());

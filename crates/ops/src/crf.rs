@@ -102,7 +102,7 @@ impl Chain {
 
     /// Works on probabilities, not logarithms. Each α row is scaled to sum to one and each β row
     /// takes the same factors, so they cancel in α·β, and their logarithms sum to the partition.
-    fn forward_backward(
+    pub(crate) fn forward_backward(
         &self,
         emissions: &[f32],
         mut expected_steps: Option<&mut [f64]>,
@@ -267,8 +267,22 @@ impl Graph<'_> {
                 &mut d_transitions,
             );
         }
+        self.chain_loss(emissions, d_emissions, Some(transitions), d_transitions, weight);
+        loss
+    }
+
+    /// Records a loss by its gradients with respect to a chain's emissions and transitions.
+    pub(crate) fn chain_loss(
+        &mut self,
+        emissions: &Var,
+        mut d_emissions: Matrix,
+        transitions: Option<ParamId>,
+        d_transitions: Vec<f64>,
+        weight: f32,
+    ) {
         d_emissions.values_mut().iter_mut().for_each(|gradient| *gradient *= weight);
         self.loss(emissions, d_emissions);
+        let Some(transitions) = transitions else { return };
         self.record(move |backward| {
             for (sum, gradient) in
                 backward.params.of(transitions).values_mut().iter_mut().zip(d_transitions)
@@ -276,6 +290,5 @@ impl Graph<'_> {
                 *sum += weight * gradient as f32;
             }
         });
-        loss
     }
 }

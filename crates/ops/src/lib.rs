@@ -36,6 +36,7 @@ mod matrix;
 mod params;
 mod recurrent;
 mod sequences;
+mod soft_loss;
 #[cfg_attr(feature = "cuda", path = "cuda/tensor.rs")]
 mod tensor;
 pub mod vector;
@@ -50,6 +51,7 @@ pub use matrix::Matrix;
 pub use params::{Builder, Gradients, Init, ParamId, Params, ShapeError};
 pub use recurrent::{Attention, AttentionShape, Direction, Lstm, Memory, Scoring};
 pub use sequences::Sequences;
+pub use soft_loss::PathSet;
 pub use tensor::Tensor;
 
 /// The random number generator of initialisation, dropout and training. Its stream is

@@ -11,7 +11,7 @@ use yodomi_transcript::{Disfluency, Kind, Utterance};
 
 use crate::Decoder;
 use crate::labels::{Scheme, link_repairs};
-use crate::sentence::{Sentence, Span};
+use crate::sentence::{Probabilities, Sentence, Span};
 use crate::tagger::Settings;
 
 /// F is highest where the threshold on a probability is half of F.
@@ -73,6 +73,17 @@ impl Analysis<'_> {
         (0..self.rows.len())
             .map(|word| scores.probability(marginals, word, self.edit_kind()))
             .collect()
+    }
+
+    /// For each token, the probability of each kind.
+    pub fn probabilities(&self) -> Vec<Probabilities> {
+        let of_word = |word: usize| {
+            Kind::ALL.map(|kind| {
+                let schemes = self.scores.iter();
+                schemes.map(|scores| scores.probability(self.marginals(scores), word, kind)).sum()
+            })
+        };
+        (0..self.rows.len()).map(of_word).collect()
     }
 
     /// The different sets of edits on the `count` best paths, the best first.

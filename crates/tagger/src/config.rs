@@ -37,6 +37,9 @@ pub struct Config {
     pub dropout: f32,
     /// The weight of the loss on parts of speech, where the data has them.
     pub pos_weight: f32,
+    /// Where a sentence has both annotations and a teacher's probabilities, the latter's share of
+    /// its loss.
+    pub soft_share: f32,
     /// The number type of its weights in the model file.
     pub storage: Storage,
     /// The speech encoder and the attention; without them it reads text alone.
@@ -59,6 +62,7 @@ impl Default for Config {
             min_count: 2,
             dropout: 0.2,
             pos_weight: 0.0,
+            soft_share: 0.7,
             storage: Storage::F16,
             speech: None,
         }
@@ -193,8 +197,11 @@ impl Config {
     pub fn validate(&self) -> Result<(), String> {
         let mut sizes =
             vec![("layers", self.layers), ("units", self.units), ("embedding", self.embedding)];
-        let mut shares =
-            vec![("dropout", self.dropout, 0.95), ("pos-weight", self.pos_weight, 100.0)];
+        let mut shares = vec![
+            ("dropout", self.dropout, 0.95),
+            ("pos-weight", self.pos_weight, 100.0),
+            ("soft-share", self.soft_share, 1.0),
+        ];
         if let Some(speech) = &self.speech {
             sizes.extend([
                 ("speech.stack", speech.stack),

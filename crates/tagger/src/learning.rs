@@ -7,7 +7,7 @@ use yodomi_ops::{Gradients, Graph, Matrix, Memory, Random, Var};
 use yodomi_transcript::Interval;
 
 use crate::speech::Spelling;
-use crate::{Guide, Sentence, Tagger};
+use crate::{Guide, Sentence, Tagger, soft};
 
 const FRAMES_PER_SECOND: f64 = 100.0;
 
@@ -77,9 +77,18 @@ impl Tagger {
 
         let mut loss = 0.0;
         for head in &self.network.heads {
+            let emissions = graph.linear(&states, head.output);
+            if sentences.iter().any(|sentence| !sentence.soft.is_empty()) {
+                let share = self.config().soft_share;
+                let targets =
+                    |sentence| soft::targets(&head.scheme, sentence, share, random.random());
+                let targets: Vec<_> = sentences.iter().copied().map(targets).collect();
+                let chain = (&head.learning_chain(&self.params), head.transitions);
+                loss += graph.crf_soft_loss(&emissions, &sequences, chain, &targets, weight);
+                continue;
+            }
             let paths: Vec<u8> =
                 sentences.iter().flat_map(|sentence| head.scheme.encode(sentence)).collect();
-            let emissions = graph.linear(&states, head.output);
             loss += match head.transitions {
                 Some(transitions) => graph.crf_loss(
                     &emissions,

@@ -56,6 +56,14 @@ impl Head {
             !self.constrained || self.scheme.allows(from, to)
         })
     }
+
+    /// A softmax meets its constraints only in decoding.
+    pub fn learning_chain(&self, params: &Params) -> Chain {
+        match self.transitions {
+            Some(_) => self.chain(params),
+            None => Chain::new(self.scheme.states(), None, |_, _| true),
+        }
+    }
 }
 
 pub(crate) struct Encoder {

@@ -76,11 +76,18 @@ impl Span {
     }
 }
 
+/// The probability that a word is part of each kind of disfluency, in the order of [`Kind::ALL`].
+pub type Probabilities = [f32; Kind::ALL.len()];
+
 /// The words of one or more utterances, with their annotations when it is for training.
 #[derive(Clone, Debug, Default)]
 pub struct Sentence<'a> {
     pub(crate) words: Vec<Word<'a>>,
     pub(crate) spans: Vec<Span>,
+    /// A teacher's probabilities for each word, or none at all.
+    pub(crate) soft: Vec<Probabilities>,
+    /// Whether nobody has marked its spans, so that only `soft` can be learnt from.
+    pub(crate) unmarked: bool,
 }
 
 impl<'a> Sentence<'a> {
@@ -99,7 +106,7 @@ impl<'a> Sentence<'a> {
             let mark = Mark::of(utterance.text.get(token.bytes.end..next).unwrap_or_default());
             Word { form: normal_form(text), case, mark, time: token.time, pos: None }
         };
-        Self { words: (0..utterance.tokens.len()).map(word).collect(), spans: Vec::new() }
+        Self { words: (0..utterance.tokens.len()).map(word).collect(), ..Self::default() }
     }
 
     /// An utterance with its disfluencies, and the part of speech of each token if known.
@@ -118,11 +125,23 @@ impl<'a> Sentence<'a> {
         sentence
     }
 
+    /// Adds a teacher's probabilities, each with its word's index. Unless the sentence is `marked`,
+    /// they are all that is known of it.
+    pub fn teach(&mut self, labels: impl Iterator<Item = (usize, Kind, f32)>, marked: bool) {
+        (self.soft, self.unmarked) = (vec![Probabilities::default(); self.words.len()], !marked);
+        labels.for_each(|(word, kind, p)| self.soft[word][kind as usize] = p);
+    }
+
     /// Adds the next utterance, as a transcript without sentence boundaries would have it.
     pub fn append(&mut self, next: Sentence<'a>) {
         let offset = self.words.len();
         self.spans.extend(next.spans.iter().map(|span| span.moved(|index| index + offset)));
         self.words.extend(next.words);
+        self.unmarked |= next.unmarked;
+        self.soft.extend(next.soft);
+        if self.soft.len() < self.words.len() {
+            self.soft.clear();
+        }
     }
 
     /// Removes the words of every span of `kind`.
@@ -139,7 +158,8 @@ impl<'a> Sentence<'a> {
             .map(|span| span.moved(kept_before))
             .filter(|span| !span.words.is_empty())
             .collect();
-        let mut keep = keep.iter();
-        self.words.retain(|_| keep.next() == Some(&true));
+        let (mut words, mut soft) = (keep.iter(), keep.iter());
+        self.words.retain(|_| words.next() == Some(&true));
+        self.soft.retain(|_| soft.next() == Some(&true));
     }
 }

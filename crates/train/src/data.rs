@@ -24,16 +24,24 @@ pub(crate) struct Set {
 impl Set {
     /// Opens annotated directories, and with `listen` the features of those that have audio.
     pub fn open_all(paths: &[PathBuf], listen: bool) -> Result<Vec<Set>, Error> {
-        paths.iter().map(|path| Set::open(path, listen)).collect()
+        paths.iter().map(|path| Set::open(path, listen, false)).collect()
     }
 
-    fn open(path: &Path, listen: bool) -> Result<Set, Error> {
+    /// The same, for a system that can also learn from soft labels alone.
+    pub fn open_taught(paths: &[PathBuf], listen: bool) -> Result<Vec<Set>, Error> {
+        paths.iter().map(|path| Set::open(path, listen, true)).collect()
+    }
+
+    fn open(path: &Path, listen: bool, soft: bool) -> Result<Set, Error> {
         let mut data = DataDir::read(path)?;
-        data.utterances.retain(|utterance| !utterance.tokens.is_empty());
+        let only_soft = soft && !data.annotated && !data.soft.is_empty();
+        data.utterances.retain(|utterance| {
+            !utterance.tokens.is_empty() && (!only_soft || data.soft.contains_key(&utterance.id))
+        });
         if data.utterances.is_empty() {
             return Err(Error::file(path, "it has no words"));
         }
-        if !data.annotated {
+        if !data.annotated && !only_soft {
             return Err(Error::file(
                 path,
                 "it has no annotations file, so there is nothing to learn from or score against",
@@ -128,15 +136,17 @@ pub(crate) fn sample_rate<'a>(sets: impl Iterator<Item = &'a Set>) -> Result<Opt
     }
 }
 
-/// Changes whenever the sets' words or spans do.
+/// Changes whenever the sets' words, spans or soft labels do.
 pub(crate) fn fingerprint<'a>(sets: impl Iterator<Item = &'a Set>) -> u64 {
-    let utterances = sets.flat_map(|set| &set.data.utterances);
-    let numbers = utterances.flat_map(|utterance| {
+    let utterances = sets.flat_map(|set| set.data.utterances.iter().map(move |u| (set, u)));
+    let numbers = utterances.flat_map(|(set, utterance)| {
         let spans = utterance
             .disfluencies
             .iter()
             .flat_map(|span| [span.kind as usize, span.bytes.start, span.bytes.end]);
-        utterance.text.bytes().map(usize::from).chain(spans)
+        let soft = set.data.soft.get(&utterance.id).into_iter().flatten();
+        let soft = soft.flat_map(|label| [label.token, label.p.to_bits() as usize]);
+        utterance.text.bytes().map(usize::from).chain(spans).chain(soft)
     });
     numbers.fold(0, |state, number| hash::extend(state, number as u32))
 }

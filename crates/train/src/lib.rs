@@ -15,6 +15,7 @@ mod optimiser;
 mod options;
 mod recipe;
 mod tagger;
+mod teach;
 
 use std::path::PathBuf;
 
@@ -24,6 +25,7 @@ pub use fit::Evaluation;
 pub use optimiser::Optimiser;
 pub use options::{Method, Options, Schedule};
 pub use recipe::Recipe;
+pub use teach::Teacher;
 use yodomi_channel::ChannelModel;
 use yodomi_channel::lstm::LanguageModel;
 use yodomi_fusion::Fusion;

@@ -89,7 +89,7 @@ pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Er
         .and_then(|()| settings.tagger.validate())
         .map_err(|cause| recipe.error(cause))?;
     let listen = settings.tagger.speech.is_some();
-    let (train, dev) = (Set::open_all(&job.train, listen)?, Set::open_all(&job.dev, listen)?);
+    let (train, dev) = (Set::open_taught(&job.train, listen)?, Set::open_all(&job.dev, listen)?);
     let start = job
         .init
         .as_deref()
@@ -176,7 +176,13 @@ fn pos_accuracy(tagger: &Tagger, set: &Set) -> Option<f64> {
 }
 
 fn sentence<'a>(set: &'a Set, utterance: &'a Utterance) -> Sentence<'a> {
-    Sentence::annotated(utterance, set.data.pos_of(utterance).unwrap_or_default())
+    let mut sentence =
+        Sentence::annotated(utterance, set.data.pos_of(utterance).unwrap_or_default());
+    if let Some(soft) = set.data.soft.get(&utterance.id) {
+        sentence
+            .teach(soft.iter().map(|label| (label.token, label.kind, label.p)), set.data.annotated);
+    }
+    sentence
 }
 
 fn sentences(sets: &[Set]) -> impl Iterator<Item = Sentence<'_>> {

@@ -86,6 +86,7 @@ impl Bundle {
             part.pos.extend(self.data.pos.get(id).map(|tags| (id.clone(), tags.clone())));
             part.intended
                 .extend(self.data.intended.get(id).map(|words| (id.clone(), words.clone())));
+            part.soft.extend(self.data.soft.get(id).map(|labels| (id.clone(), labels.clone())));
             part.utterances.push(utterance.clone());
         }
         part.write(directory)?;
@@ -145,6 +146,7 @@ impl Bundle {
         rename(&mut self.data.audio, prefix);
         rename(&mut self.data.pos, prefix);
         rename(&mut self.data.intended, prefix);
+        rename(&mut self.data.soft, prefix);
         self.tables.iter_mut().for_each(|table| rename(table, prefix));
     }
 

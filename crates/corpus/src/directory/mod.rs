@@ -2,6 +2,7 @@
 
 mod edit;
 mod read;
+mod soft;
 mod table;
 mod validate;
 mod write;
@@ -11,6 +12,7 @@ use std::path::PathBuf;
 
 pub use edit::Bundle;
 use rustc_hash::FxHashMap;
+pub use soft::SoftLabel;
 use yodomi_transcript::{Kind, Utterance};
 
 /// The contents of a data directory.
@@ -28,6 +30,8 @@ pub struct DataDir {
     pub pos: FxHashMap<String, String>,
     /// By utterance ID: the token index of a fragment, and the word that it would have been.
     pub intended: FxHashMap<String, Vec<(usize, String)>>,
+    /// By utterance ID: a teacher's probabilities. Those that an entry leaves out are zero.
+    pub soft: FxHashMap<String, Vec<SoftLabel>>,
 }
 
 /// Where a recording's sound is.
@@ -86,6 +90,7 @@ impl DataDir {
         self.audio.extend(other.audio);
         self.pos.extend(other.pos);
         self.intended.extend(other.intended);
+        self.soft.extend(other.soft);
     }
 }
 

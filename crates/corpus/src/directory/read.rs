@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use yodomi_transcript::{Interval, Lang, Utterance, bracket, normal_form, tokenise};
 
 use super::table::{Row, Table};
-use super::{Audio, AudioSource, DataDir};
+use super::{Audio, AudioSource, DataDir, soft};
 use crate::{Error, Result};
 
 impl DataDir {
@@ -37,6 +37,7 @@ impl DataDir {
         }
         add_word_times(&mut data.utterances, &word_times?)?;
         data.add_token_notes(&table("pos")?, &table("intended")?)?;
+        data.soft = soft::read(&table("soft")?, &data.utterances)?;
         put_in_spoken_order(&mut data.utterances);
         Ok(data)
     }

@@ -7,7 +7,7 @@ use std::path::Path;
 use rayon::prelude::*;
 use yodomi_transcript::{Lang, Utterance, bracket};
 
-use super::{AudioSource, DataDir};
+use super::{AudioSource, DataDir, soft};
 use crate::files::{replace_or_remove, write_text};
 use crate::{Error, Result};
 
@@ -34,6 +34,7 @@ impl DataDir {
             ("words.ctm", sorted.par_iter().map(|u| word_times(u)).collect()),
             ("pos", table(&|u| self.pos.get(&u.id).cloned())),
             ("intended", table(&|u| Some(intended_words(self.intended.get(&u.id)?)))),
+            ("soft", table(&|u| Some(soft::format(self.soft.get(&u.id)?)))),
             ("wav.scp", sources),
             ("reco2file_and_channel", channels),
         ];

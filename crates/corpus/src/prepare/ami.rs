@@ -1,10 +1,10 @@
-//! The AMI meetings that have a disfluency layer, from the manual annotations in NXT's XML.
+//! The AMI meetings, from the manual annotations in NXT's XML.
 
 use std::ops::Range;
 use std::path::Path;
 
 use roxmltree::{Document, Node};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use yodomi_transcript::{Interval, Kind};
 
 use super::draft::{Draft, Span, Word};
@@ -20,6 +20,8 @@ const SETS: [(&str, &[&str]); 3] = [
     ("dev", &["ES2008", "TS3007"]),
     ("test", &["ES2006", "IS1009"]),
 ];
+/// The series whose recordings evaluate the audio side, so that nothing may learn from their words.
+const KEPT_BACK: [&str; 2] = ["EN200", "ES2003"];
 
 // The numbers of `ami_dsfl_N` in ontologies/dsfl-types.xml.
 const DISCOURSE_MARKER: u32 = 3;
@@ -33,46 +35,53 @@ const REPARANDUM: u32 = 19;
 /// order have a reparandum too, but it is the annotator who corrects those, not the speaker.
 const SELF_REPAIRS: [u32; 6] = [1, 6, 12, 13, 14, 17];
 
-/// Prepares `train`, `dev` and `test`, with one utterance per dialogue act. Headset audio is used
-/// if it is under `source` or `extras`.
+/// Prepares `train`, `dev` and `test`, with one utterance per dialogue act, and the other
+/// meetings as `unlabelled`. Headset audio is used if it is under `source` or `extras`.
 ///
 /// # Errors
 /// When a folder cannot be listed, or lacks the disfluency layer or `meetings.xml`.
 pub fn prepare(source: &Path, extras: &[&Path]) -> Result<Prepared> {
     let files = Files::under([source].into_iter().chain(extras.iter().copied()))?;
-    let layers = files.ending_in(".disfluency.xml", source)?;
+    files.ending_in(".disfluency.xml", source)?;
     let find = |name: &str| {
         files.get(name).ok_or_else(|| Error::content(source, format!("found no {name} in it")))
     };
     let seats = with_xml(find("meetings.xml")?, |root| Ok(read_seats(root)))?;
-    Ok(Prepared::collect(&layers, |&(name, layer), prepared| {
+    let is_kept_back = |seat: &&Seat| {
+        seat.is_in(&KEPT_BACK) || SETS.iter().any(|(set, all)| *set != "train" && seat.is_in(all))
+    };
+    let kept_back: FxHashSet<&str> =
+        seats.values().filter(is_kept_back).map(|seat| &*seat.speaker).collect();
+    Ok(Prepared::collect(&files.ending_in(".words.xml", source)?, |&(name, words), prepared| {
         let seat = seats.get(name);
-        let seat = seat.ok_or_else(|| Error::content(layer, "meetings.xml lacks this speaker"))?;
+        let seat = seat.ok_or_else(|| Error::content(words, "meetings.xml lacks this speaker"))?;
         let Seat { meeting, agent, speaker, headset } = seat;
-        let Some((set, _)) =
-            SETS.iter().find(|(_, all)| all.iter().any(|s| meeting.starts_with(s)))
-        else {
-            prepared.note("speakers left out, in meetings of no set", 1);
-            return Ok(());
+        let mut speech = with_xml(words, |root| Ok(Speech::new(root)))?;
+        let layer = files.get(&format!("{name}.disfluency.xml"));
+        let data = match layer.zip(SETS.iter().find(|(_, series)| seat.is_in(series))) {
+            Some((layer, (set, _))) => {
+                with_xml(find(&format!("{name}.dialog-act.xml"))?, |root| speech.add_acts(root))?;
+                with_xml(layer, |root| speech.add_disfluencies(root))?;
+                prepared.set(set)
+            }
+            None if kept_back.contains(speaker.as_str()) => {
+                prepared.note("unlabelled sides left out, for a speaker who is kept back", 1);
+                return Ok(());
+            }
+            None => {
+                speech.draft.end_at_stops();
+                prepared.unlabelled()
+            }
         };
-        let mut speech =
-            with_xml(find(&format!("{name}.words.xml"))?, |root| Ok(Speech::new(root)))?;
-        with_xml(find(&format!("{name}.dialog-act.xml"))?, |root| speech.add_acts(root))?;
-        with_xml(layer, |root| speech.add_disfluencies(root))?;
 
-        let (data, recording) = (prepared.set(set), format!("{meeting}-{agent}"));
+        let recording = format!("{meeting}-{agent}");
         let names =
             [format!("{meeting}.Headset-{headset}.wav"), format!("{meeting}.Mix-Headset.wav")];
         if let Some(path) = names.iter().find_map(|name| files.get(name)) {
             let audio = Audio { source: AudioSource::File(path.into()), channel: None };
             data.audio.insert(recording.clone(), audio);
         }
-        for (count, unit) in (1..).zip(speech.draft.into_utterances()) {
-            if let Some(utterance) = unit.add_to(data, format!("{speaker}-{meeting}-{count:04}")) {
-                utterance.speaker = Some(speaker.clone());
-                utterance.recording = utterance.time.map(|_| recording.clone());
-            }
-        }
+        speech.draft.add_utterances(data, &format!("{speaker}-{meeting}"), speaker, &recording);
         Ok(())
     }))
 }
@@ -93,6 +102,12 @@ struct Seat {
     agent: String,
     speaker: String,
     headset: String,
+}
+
+impl Seat {
+    fn is_in(&self, series: &[&str]) -> bool {
+        series.iter().any(|series| self.meeting.starts_with(series))
+    }
 }
 
 /// The seats by the start of their files' names, such as `es2002a.a`.

@@ -10,6 +10,7 @@ const HESITATIONS: [&str; 6] = ["uh", "um", "eh", "er", "erm", "uhm"];
 /// Sounds that hesitate among words, and respond when they stand alone.
 const HUMS: [&str; 5] = ["mm", "hm", "hmm", "hum", "mmm"];
 const BACKCHANNELS: [&str; 6] = ["uh-huh", "uh-hum", "um-hum", "mm-hmm", "mm-hm", "mhm"];
+const TITLES: [&str; 4] = ["mr", "mrs", "ms", "dr"];
 /// The time given to a word that the alignment lacks, where the gap allows it.
 const GUESSED_WORD_SECONDS: f64 = 0.2;
 
@@ -90,6 +91,30 @@ impl Draft {
     pub fn end_utterance(&mut self) {
         if let Some(word) = self.words.last_mut() {
             word.is_last = true;
+        }
+    }
+
+    /// Ends an utterance at each full stop, question mark and exclamation mark.
+    pub fn end_at_stops(&mut self) {
+        for word in &mut self.words {
+            word.is_last |=
+                word.text.ends_with(['.', '?', '!']) && !TITLES.contains(&&*word.bare());
+        }
+    }
+
+    /// Adds each of a speaker's sentences as an utterance.
+    pub fn add_sentences(mut self, data: &mut DataDir, speaker: &str, recording: &str) {
+        self.end_at_stops();
+        self.add_utterances(data, speaker, speaker, recording);
+    }
+
+    /// Adds each of a speaker's utterances, numbered after `prefix`.
+    pub fn add_utterances(self, data: &mut DataDir, prefix: &str, speaker: &str, recording: &str) {
+        for (count, unit) in (1..).zip(self.into_utterances()) {
+            if let Some(utterance) = unit.add_to(data, format!("{prefix}-{count:04}")) {
+                utterance.speaker = Some(speaker.into());
+                utterance.recording = utterance.time.map(|_| recording.into());
+            }
         }
     }
 

@@ -4,7 +4,9 @@ pub mod ami;
 pub mod csj;
 pub mod disfl_qa;
 mod draft;
+pub mod earnings22;
 pub mod hazumi;
+pub mod primock57;
 pub mod swbd;
 
 use std::collections::BTreeMap;
@@ -13,6 +15,9 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use crate::{DataDir, Error, Result};
+
+/// The set of speech in which nobody has marked the repairs.
+const UNLABELLED: &str = "unlabelled";
 
 /// A corpus, divided into its sets.
 #[derive(Debug, Default)]
@@ -46,7 +51,12 @@ impl Prepared {
     }
 
     fn set(&mut self, name: &'static str) -> &mut DataDir {
-        self.sets.entry(name).or_insert_with(|| DataDir { annotated: true, ..DataDir::default() })
+        let annotated = name != UNLABELLED;
+        self.sets.entry(name).or_insert_with(|| DataDir { annotated, ..DataDir::default() })
+    }
+
+    fn unlabelled(&mut self) -> &mut DataDir {
+        self.set(UNLABELLED)
     }
 
     fn note(&mut self, what: &'static str, count: usize) {

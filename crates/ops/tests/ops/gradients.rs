@@ -2,7 +2,8 @@
 
 use yodomi_ops::crf::Chain;
 use yodomi_ops::{
-    AttentionShape, Bags, Builder, Gradients, Graph, Init, Linear, Memory, Params, Sequences, Var,
+    AttentionShape, Bags, Builder, Gradients, Graph, Init, Linear, Memory, Params, PathSet,
+    Sequences, Var,
 };
 
 use crate::{SCORINGS, blstm, wave};
@@ -59,6 +60,14 @@ fn gradients_match_finite_differences() {
                 &[0, 1, 2, 2, 0, 1, 1, 1, 2, 0],
                 1.0,
             );
+            let sets = tokens.iter().map(|rows| {
+                let set =
+                    |states: u32, weight| PathSet { states: vec![states; rows.len()], weight };
+                vec![set(0b110, 0.7), set(0b011, 0.3)]
+            });
+            let sets: Vec<_> = sets.collect();
+            let chain = (&chain, Some(transitions));
+            loss += 0.4 * graph.crf_soft_loss(&emissions, &tokens, chain, &sets, 0.4);
             loss += 0.2
                 * graph.cross_entropy(
                     &emissions,
