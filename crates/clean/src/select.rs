@@ -5,6 +5,7 @@ use std::ops::Range;
 use yodomi_transcript::{Kind, Lang, RepairType, Utterance, normal_form, tokenise};
 
 use crate::guard::doubt::is_unproven;
+use crate::guard::{Verdict, judge};
 use crate::lexicon::Line;
 
 /// What to delete.
@@ -65,7 +66,8 @@ pub(crate) fn select(utterance: &Utterance, options: &CleanOptions) -> Vec<Optio
 
     // The token after the latest reparandum and its interregnum, and whether that reparandum goes.
     let mut repair: Option<(usize, bool)> = None;
-    for found in utterance.disfluencies.iter().filter(|found| !found.bytes.is_empty()) {
+    let judged = utterance.disfluencies.iter().zip(judge(utterance));
+    for (found, verdict) in judged.filter(|(found, _)| !found.bytes.is_empty()) {
         let tokens = with_length_marks(utterance, utterance.tokens_in(&found.bytes));
         let open = repair.filter(|&(end, _)| tokens.start <= end);
         let is_sure = match open {
@@ -76,7 +78,9 @@ pub(crate) fn select(utterance: &Utterance, options: &CleanOptions) -> Vec<Optio
             {
                 goes
             }
-            _ if is_unproven(Line(utterance), found, &tokens) => false,
+            _ if verdict == Verdict::Unproven || is_unproven(Line(utterance), found, &tokens) => {
+                false
+            }
             _ => found.p.is_none_or(|p| p >= options.threshold),
         };
         let why = match (found.kind, found.repair_type) {

@@ -119,6 +119,23 @@ fn what_the_text_cannot_prove_is_not_deleted() {
 }
 
 #[test]
+fn a_sure_repair_that_may_be_meant_is_reported_but_not_deleted() {
+    for marked in [
+        "a [ very + very ] good day",
+        "[ I don't + {E I mean} I ] want it",
+        "[ She sang, + she danced ], she left.",
+        "The box [ holds + {E no} ] apples.",
+    ] {
+        let mut utterance = bracket::parse("1", marked, Some(Lang::En)).unwrap();
+        utterance.disfluencies.iter_mut().for_each(|found| found.p = Some(0.99));
+        let before = utterance.disfluencies.len();
+        guard(&mut utterance);
+        assert_eq!(utterance.disfluencies.len(), before, "{marked}");
+        assert_eq!(clean(&utterance, &CleanOptions::default()), utterance.text);
+    }
+}
+
+#[test]
 fn a_persons_marks_are_never_dropped() {
     let mut utterance = bracket::parse("1", "[ very + very ] good", Some(Lang::En)).unwrap();
     guard(&mut utterance);

@@ -19,6 +19,8 @@ static COMMON_ELSEWHERE: Words = Words::new(
      jest nie tak bir dan ini itu saya tidak yang ang mga ng",
 );
 
+static NAME_PARTICLES: Words = Words::new("da de del della di du el la le los van von");
+
 /// Characters that are frequent in Chinese and rare in Japanese written without kana.
 const CHINESE: &str = "是我你他她们們这這那很吗嗎呢吧啊嗯呃个個没沒在有不的";
 
@@ -81,11 +83,22 @@ impl Verdict {
     fn on(text: &str) -> Verdict {
         let (mut english, mut foreign, mut latin) = (0, 0, 0);
         let (mut kana, mut han, mut other) = (0, 0, 0);
-        for word in text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()) {
+        // A word that was broken off belongs to no language.
+        let whole =
+            text.split_whitespace().filter(|word| !(word.is_ascii() && word.ends_with('-')));
+        let words = whole.flat_map(|word| word.split(|c: char| !c.is_alphabetic()));
+        let mut words = words.filter(|word| !word.is_empty()).peekable();
+        while let Some(word) = words.next() {
             if word.is_ascii() {
                 latin += 1;
                 english += usize::from(COMMON_ENGLISH.contains(word));
-                let is_name = latin > 1 && word.starts_with(char::is_uppercase) || is_acronym(word);
+                let begins_name = NAME_PARTICLES.contains(word)
+                    && words.peek().is_some_and(|next| {
+                        next.starts_with(char::is_uppercase) || NAME_PARTICLES.contains(next)
+                    });
+                let is_name = latin > 1 && word.starts_with(char::is_uppercase)
+                    || is_acronym(word)
+                    || begins_name;
                 let counts = !is_name || COMMON_ENGLISH.contains(word);
                 foreign += usize::from(counts && COMMON_ELSEWHERE.contains(word));
             } else if word.chars().all(is_latin) {
@@ -180,6 +193,8 @@ mod tests {
         assert_all(
             Some(Lang::En),
             &[
+                "He's un- unhappy.",
+                "Um, de la Cruz is here.",
                 "",
                 "um",
                 "7 7 2",

@@ -20,26 +20,37 @@ static DOUBLED: Words = Words::new(
 );
 
 pub(super) fn loses_meaning(finding: &Finding) -> bool {
-    let loses_word = finding.loses(is_negation)
-        || finding.loses(|word| word.eq_ignore_ascii_case("no"))
-        || finding.loses(|word| APOLOGIES.contains(word));
     match finding.found.kind {
         Kind::EditingTerm => false,
-        Kind::Backchannel => loses_word,
-        Kind::Marker => loses_word || is_name(finding),
-        Kind::Filler => loses_word || is_unit(finding) || is_name(finding) || is_meant(finding),
+        Kind::Backchannel => loses_word(finding),
+        Kind::Marker => loses_word(finding) || is_name(finding),
+        Kind::Filler => {
+            loses_word(finding) || is_unit(finding) || is_name(finding) || is_meant(finding)
+        }
         Kind::Fragment | Kind::Reparandum => {
-            loses_word
-                || is_suspended(finding)
+            is_suspended(finding)
                 || precedes_apology(finding)
-                || is_meant_twice(finding)
-                || ends_sentence(finding)
                 || spans_sentences(finding)
-                || prose::begins_phrase_with_no(finding)
+                || is_doubled_name(finding)
                 || finding.interregnum.is_empty() && prose::is_set_apart(finding)
-                || finding.is_in_prose && !prose::shows_break(finding)
         }
     }
+}
+
+/// Whether a fluent speaker or writer could have meant the words of a reparandum or fragment.
+pub(super) fn may_be_meant(finding: &Finding) -> bool {
+    matches!(finding.found.kind, Kind::Fragment | Kind::Reparandum)
+        && (loses_word(finding)
+            || is_meant_twice(finding)
+            || ends_sentence(finding)
+            || prose::begins_phrase_with_no(finding)
+            || finding.is_in_prose && !prose::shows_break(finding))
+}
+
+fn loses_word(finding: &Finding) -> bool {
+    finding.loses(is_negation)
+        || finding.loses(|word| word.eq_ignore_ascii_case("no"))
+        || finding.loses(|word| APOLOGIES.contains(word))
 }
 
 fn is_one_of(word: &str, listed: &[&str]) -> bool {
@@ -164,7 +175,19 @@ fn precedes_apology(finding: &Finding) -> bool {
     is_felt || !is_retraced && (has_object || starts_anew)
 }
 
-/// Very, very; Walla Walla; had had; step by step.
+/// Walla Walla.
+fn is_doubled_name(finding: &Finding) -> bool {
+    let word = finding.first();
+    finding.interregnum.is_empty()
+        && finding.line.is_joined(finding.tokens.end)
+        && finding.words(&finding.tokens).chain([finding.next()]).all(|other| other == word)
+        && is_capitalised(word)
+        && word.contains(char::is_lowercase)
+        && stem(word) == word
+        && !is_common_english(word)
+}
+
+/// Very, very; had had; step by step.
 fn is_meant_twice(finding: &Finding) -> bool {
     let Finding { line, tokens, .. } = finding;
     let (word, previous) = (finding.first(), finding.previous());
@@ -202,14 +225,8 @@ fn is_meant_twice(finding: &Finding) -> bool {
             }
             _ => false,
         };
-    let is_proper = line.is_joined(tokens.end)
-        && is_capitalised(word)
-        && is_capitalised(finding.next())
-        && word.contains(char::is_lowercase)
-        && stem(word) == word
-        && !is_common_english(word);
     let is_conjunction = is_one_of(word, &["so"]) && !is_mid_clause;
-    is_grammatical || is_proper || DOUBLED.contains(word) && !is_conjunction
+    is_grammatical || DOUBLED.contains(word) && !is_conjunction
 }
 
 /// Whether the second word of "that that" can be a demonstrative, as in "she knew that that was all".

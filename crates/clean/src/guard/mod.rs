@@ -15,12 +15,23 @@ use crate::passage::Passage;
 
 /// How far a guard looks for the end of a run of words, in tokens.
 const REACH: usize = 32;
+/// A reparandum this likely is reported even if the text cannot prove it.
+const SURE: f32 = 0.92;
+
+/// What the guards say of a finding.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Verdict {
+    Sound,
+    /// In speech it is usually a repair, but the same words can be meant.
+    Unproven,
+    LosesMeaning,
+}
 
 /// Drops the findings of a model that would lose meaning if they were deleted: units and acronyms
 /// taken for fillers, repeated digits, a negation that the repair lacks, and the like.
 /// A person's marks stay. The disfluencies must be in their documented order.
 pub fn guard(utterance: &mut Utterance) {
-    let mut stays = judge(utterance).into_iter();
+    let mut stays = are_reported(utterance).into_iter();
     utterance.disfluencies.retain(|_| stays.next() == Some(true));
 }
 
@@ -34,7 +45,7 @@ pub fn guard_all(utterances: &mut [Utterance], is_running: bool) {
     by_speaker.sort_by(|a, b| a.speaker.cmp(&b.speaker));
     for parts in by_speaker.chunk_by_mut(|earlier, later| later.continues(earlier)) {
         let passage = Passage::of(&parts.iter().map(|part| &**part).collect::<Vec<_>>());
-        let stays = judge(&passage.joined);
+        let stays = are_reported(&passage.joined);
         let mut stays = passage.findings.iter().map(|&index| stays[index]);
         for part in parts {
             part.disfluencies.retain(|_| stays.next() == Some(true));
@@ -43,32 +54,18 @@ pub fn guard_all(utterances: &mut [Utterance], is_running: bool) {
 }
 
 /// Whether each disfluency stays.
-fn judge(utterance: &Utterance) -> Vec<bool> {
-    if utterance.disfluencies.is_empty() {
-        return Vec::new();
-    }
-    let line = Line(utterance);
-    let spans: Vec<_> = line.0.disfluencies.iter().map(|d| line.0.tokens_in(&d.bytes)).collect();
-    // A unit such as "mm" is no interregnum, so the asides are judged before the repairs.
-    let mut asides = vec![None; line.len()];
-    let mut stays = vec![true; spans.len()];
-    for is_repair in [false, true] {
-        for (index, (found, tokens)) in line.0.disfluencies.iter().zip(&spans).enumerate() {
-            if is_repair != matches!(found.kind, Kind::Reparandum | Kind::Fragment) {
-                continue;
-            }
-            stays[index] = found.p.is_none()
-                || found.bytes.is_empty()
-                || tokens.is_empty()
-                || !Finding::new(line, found, tokens.clone(), &asides).loses_meaning();
-            if stays[index] && !is_repair && !found.bytes.is_empty() {
-                asides[tokens.clone()].fill(Some(found.kind));
-            }
-        }
-    }
+fn are_reported(utterance: &Utterance) -> Vec<bool> {
+    let is_reported = |(found, verdict): (&Disfluency, Verdict)| match verdict {
+        Verdict::Sound => true,
+        Verdict::Unproven => found.kind == Kind::Reparandum && found.p >= Some(SURE),
+        Verdict::LosesMeaning => false,
+    };
+    let all = &utterance.disfluencies;
+    let mut stays: Vec<bool> = all.iter().zip(judge(utterance)).map(is_reported).collect();
     // An editing term is one only inside a repair.
     let mut repair_end = None;
-    for ((found, tokens), stays) in line.0.disfluencies.iter().zip(&spans).zip(&mut stays) {
+    for (found, stays) in all.iter().zip(&mut stays) {
+        let tokens = utterance.tokens_in(&found.bytes);
         let is_inside = repair_end.is_some_and(|end| tokens.start <= end);
         *stays &= found.kind != Kind::EditingTerm || found.p.is_none() || is_inside;
         if *stays && (is_inside || matches!(found.kind, Kind::Reparandum | Kind::Fragment)) {
@@ -76,6 +73,35 @@ fn judge(utterance: &Utterance) -> Vec<bool> {
         }
     }
     stays
+}
+
+/// The verdict on each disfluency.
+pub(crate) fn judge(utterance: &Utterance) -> Vec<Verdict> {
+    if utterance.disfluencies.is_empty() {
+        return Vec::new();
+    }
+    let line = Line(utterance);
+    // A unit such as "mm" is no interregnum, so the asides are judged before the repairs.
+    let mut asides = vec![None; line.len()];
+    let mut verdicts = vec![Verdict::Sound; utterance.disfluencies.len()];
+    for is_repair in [false, true] {
+        for (found, verdict) in utterance.disfluencies.iter().zip(&mut verdicts) {
+            if is_repair != matches!(found.kind, Kind::Reparandum | Kind::Fragment) {
+                continue;
+            }
+            let tokens = utterance.tokens_in(&found.bytes);
+            if found.bytes.is_empty() || tokens.is_empty() {
+                continue;
+            }
+            if found.p.is_some() {
+                *verdict = Finding::new(line, found, tokens.clone(), &asides).verdict();
+            }
+            if *verdict == Verdict::Sound && !is_repair {
+                asides[tokens].fill(Some(found.kind));
+            }
+        }
+    }
+    verdicts
 }
 
 /// A finding in its context. Ranges are of tokens.
@@ -119,14 +145,17 @@ impl<'a> Finding<'a> {
         }
     }
 
-    fn loses_meaning(&self) -> bool {
-        self.loses(is_link)
-            || sequence::loses_number(self)
-            || sequence::loses_letter(self)
-            || match self.line.0.lang {
-                Some(Lang::Ja) => japanese::loses_meaning(self),
-                _ => english::loses_meaning(self),
-            }
+    fn verdict(&self) -> Verdict {
+        if self.loses(is_link) || sequence::loses_number(self) || sequence::loses_letter(self) {
+            return Verdict::LosesMeaning;
+        }
+        match self.line.0.lang {
+            Some(Lang::Ja) if japanese::loses_meaning(self) => Verdict::LosesMeaning,
+            Some(Lang::Ja) => Verdict::Sound,
+            _ if english::loses_meaning(self) => Verdict::LosesMeaning,
+            _ if english::may_be_meant(self) => Verdict::Unproven,
+            _ => Verdict::Sound,
+        }
     }
 
     fn words(&self, tokens: &Range<usize>) -> impl Iterator<Item = &'a str> {

@@ -53,11 +53,17 @@ pub fn prepare(source: &Path, extras: &[&Path]) -> Result<Prepared> {
     let kept_back: FxHashSet<&str> =
         seats.values().filter(is_kept_back).map(|seat| &*seat.speaker).collect();
     Ok(Prepared::collect(&files.ending_in(".words.xml", source)?, |&(name, words), prepared| {
-        let seat = seats.get(name);
-        let seat = seat.ok_or_else(|| Error::content(words, "meetings.xml lacks this speaker"))?;
+        let layer = files.get(&format!("{name}.disfluency.xml"));
+        let seat = match (seats.get(name), layer) {
+            (Some(seat), _) => seat,
+            (None, Some(layer)) => {
+                return Err(Error::content(layer, "meetings.xml lacks this speaker"));
+            }
+            // A meeting of three has a file for its empty seat.
+            (None, None) => return Ok(()),
+        };
         let Seat { meeting, agent, speaker, headset } = seat;
         let mut speech = with_xml(words, |root| Ok(Speech::new(root)))?;
-        let layer = files.get(&format!("{name}.disfluency.xml"));
         let data = match layer.zip(SETS.iter().find(|(_, series)| seat.is_in(series))) {
             Some((layer, (set, _))) => {
                 with_xml(find(&format!("{name}.dialog-act.xml"))?, |root| speech.add_acts(root))?;
