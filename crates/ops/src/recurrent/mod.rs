@@ -14,6 +14,7 @@ mod attention;
 mod cell;
 mod pass;
 pub(crate) mod schedule;
+mod step;
 pub(crate) mod tree;
 
 use std::ops::Range;
