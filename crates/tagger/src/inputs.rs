@@ -10,8 +10,9 @@ use crate::vocabulary::Vocabulary;
 use crate::{Config, TokenInput};
 
 /// How many words to either side are compared with each word.
-pub(crate) const MATCH_REACH: usize = 12;
-pub(crate) const SPELLING_ROWS: usize = 4096;
+pub const MATCH_REACH: usize = 12;
+/// The size of the table of spellings.
+pub const SPELLING_ROWS: usize = 4096;
 
 /// The upper edges, in seconds, of the classes of pauses and of durations.
 const PAUSES: [f64; 7] = [0.01, 0.05, 0.12, 0.25, 0.5, 1.0, 2.0];
@@ -55,7 +56,8 @@ const fn first_row(cue: usize) -> usize {
     if cue == 0 { 0 } else { first_row(cue - 1) + CUE_VALUES[cue - 1] }
 }
 
-pub(crate) const CUE_ROWS: usize = first_row(CUE_VALUES.len());
+/// The size of the table of cues.
+pub const CUE_ROWS: usize = first_row(CUE_VALUES.len());
 
 impl Cue {
     fn row(self, value: usize) -> u32 {
@@ -129,7 +131,8 @@ fn hash(state: u32, c: char) -> u32 {
     (state ^ u32::from(c)).wrapping_mul(0x0100_0193)
 }
 
-fn add_spelling(form: &str, bag: &mut Bags) {
+/// Adds the rows for the first and last letters of a word, and for its length.
+pub fn add_spelling(form: &str, bag: &mut Bags) {
     let mut add_growing = |seed: char, letters: &mut dyn Iterator<Item = char>| {
         let mut state = hash(0x811c_9dc5, seed);
         for letter in letters {
@@ -145,6 +148,13 @@ fn add_spelling(form: &str, bag: &mut Bags) {
         '#',
         &mut char::from_u32(script * 16 + form.chars().count().min(12) as u32).into_iter(),
     );
+}
+
+/// Adds the rows for all that `words` show about one of them: its surface, times and matches.
+pub fn add_cues(words: &[Word<'_>], index: usize, bag: &mut Bags) {
+    add_surface(words, index, bag);
+    add_times(words, index, bag);
+    add_matches(&words.iter().map(Stem::new).collect::<Vec<_>>(), index, bag);
 }
 
 fn add_surface(words: &[Word<'_>], index: usize, bag: &mut Bags) {

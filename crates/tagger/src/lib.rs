@@ -30,3 +30,10 @@ pub use core_features::CoreFeatures;
 pub use learning::Example;
 pub use sentence::{Probabilities, Sentence};
 pub use tagger::Tagger;
+
+/// How words become the inputs of a network, for other networks that read as the tagger does.
+pub mod reading {
+    pub use crate::inputs::{CUE_ROWS, MATCH_REACH, SPELLING_ROWS, add_cues, add_spelling};
+    pub use crate::sentence::{Case, Mark, Word};
+    pub use crate::vocabulary::Vocabulary;
+}

@@ -7,20 +7,29 @@ use yodomi_transcript::{Interval, Kind, RepairType, Utterance, normal_form};
 
 /// How a word is capitalised.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Case {
+pub enum Case {
+    /// It does not begin with a capital.
     Lower,
+    /// It does.
     Initial,
+    /// It has several letters, all capitals.
     Upper,
 }
 
 /// The strongest punctuation between two words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Mark {
+pub enum Mark {
+    /// Only space.
     None,
+    /// Any but those below.
     Other,
+    /// A comma.
     Comma,
+    /// A dash or an ellipsis.
     Dash,
+    /// A full stop or an exclamation mark.
     Stop,
+    /// A question mark.
     Question,
 }
 
@@ -42,14 +51,35 @@ impl Mark {
     }
 }
 
+/// A token as a network sees it.
 #[derive(Clone, Debug)]
-pub(crate) struct Word<'a> {
+pub struct Word<'a> {
+    /// Its normal form.
     pub form: Cow<'a, str>,
+    /// How it is capitalised.
     pub case: Case,
     /// The punctuation after it.
     pub mark: Mark,
+    /// When it was said, if known.
     pub time: Option<Interval>,
+    /// Its part of speech, in training.
     pub pos: Option<&'a str>,
+}
+
+impl<'a> Word<'a> {
+    /// Token `index` of an utterance.
+    pub fn new(utterance: &'a Utterance, index: usize) -> Self {
+        let (token, text) = (&utterance.tokens[index], utterance.word(index));
+        let next =
+            utterance.tokens.get(index + 1).map_or(utterance.text.len(), |next| next.bytes.start);
+        let case = match text.chars().next() {
+            Some(first) if !first.is_uppercase() => Case::Lower,
+            _ if text.len() > 1 && !text.contains(char::is_lowercase) => Case::Upper,
+            _ => Case::Initial,
+        };
+        let mark = Mark::of(utterance.text.get(token.bytes.end..next).unwrap_or_default());
+        Word { form: normal_form(text), case, mark, time: token.time, pos: None }
+    }
 }
 
 /// A disfluency, in indices of words.
@@ -92,20 +122,7 @@ pub struct Sentence<'a> {
 
 impl<'a> Sentence<'a> {
     pub(crate) fn new(utterance: &'a Utterance) -> Self {
-        let word = |index: usize| {
-            let (token, text) = (&utterance.tokens[index], utterance.word(index));
-            let next = utterance
-                .tokens
-                .get(index + 1)
-                .map_or(utterance.text.len(), |next| next.bytes.start);
-            let case = match text.chars().next() {
-                Some(first) if !first.is_uppercase() => Case::Lower,
-                _ if text.len() > 1 && !text.contains(char::is_lowercase) => Case::Upper,
-                _ => Case::Initial,
-            };
-            let mark = Mark::of(utterance.text.get(token.bytes.end..next).unwrap_or_default());
-            Word { form: normal_form(text), case, mark, time: token.time, pos: None }
-        };
+        let word = |index| Word::new(utterance, index);
         Self { words: (0..utterance.tokens.len()).map(word).collect(), ..Self::default() }
     }
 

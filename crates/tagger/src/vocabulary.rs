@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 /// It is stored as one string, with a line for each entry.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(from = "String", into = "String")]
-pub(crate) struct Vocabulary {
+pub struct Vocabulary {
     entries: Vec<Box<str>>,
     numbers: FxHashMap<Box<str>, u32>,
 }
@@ -32,10 +32,12 @@ impl Vocabulary {
         self.entries.len() + 1
     }
 
+    /// The number of a string.
     pub fn number(&self, entry: &str) -> u32 {
         self.numbers.get(entry).copied().unwrap_or(0)
     }
 
+    /// The string that has a number.
     pub fn entry(&self, number: usize) -> Option<&str> {
         self.entries.get(number.checked_sub(1)?).map(|entry| &**entry)
     }
