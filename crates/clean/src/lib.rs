@@ -22,5 +22,5 @@ mod seam;
 mod select;
 
 pub use guard::{guard, guard_all};
-pub use plan::{Fate, Plan, clean, plan};
+pub use plan::{Fate, Plan, Punctuation, clean, plan};
 pub use select::CleanOptions;

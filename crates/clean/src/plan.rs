@@ -23,6 +23,21 @@ pub enum Fate {
     JoinLeft,
     /// Punctuation that stays, and now belongs to the word after it.
     JoinRight,
+    /// It stays, as a capital if the flag is set, and gains a mark after it.
+    Punctuated(bool, Punctuation),
+}
+
+/// The marks that punctuating adds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Punctuation {
+    /// `,`
+    Comma,
+    /// `.`
+    Stop,
+    /// `?`
+    Question,
+    /// `。`
+    JapaneseStop,
 }
 
 impl Fate {
@@ -34,6 +49,15 @@ impl Fate {
             Fate::Lower => text.extend(character.to_lowercase()),
             Fate::Space => text.push(' '),
             Fate::Keep | Fate::JoinLeft | Fate::JoinRight => text.push(character),
+            Fate::Punctuated(is_capital, mark) => {
+                if is_capital { Fate::Upper } else { Fate::Keep }.apply(character, text);
+                text.push(match mark {
+                    Punctuation::Comma => ',',
+                    Punctuation::Stop => '.',
+                    Punctuation::Question => '?',
+                    Punctuation::JapaneseStop => '。',
+                });
+            }
         }
     }
 }
@@ -59,6 +83,12 @@ impl Plan {
         self.0.get(at).copied().unwrap_or(Fate::Keep)
     }
 
+    /// Changes the fate of the character at byte `at` of `text`.
+    pub fn set(&mut self, text: &str, at: usize, fate: Fate) {
+        self.0.resize(text.len(), Fate::Keep);
+        self.0[at] = fate;
+    }
+
     /// The cleaned text.
     pub fn apply(&self, text: &str) -> String {
         let mut cleaned = String::with_capacity(text.len());
@@ -78,7 +108,12 @@ impl Plan {
             let was_empty = bytes.start == bytes.end;
             let has_text =
                 bytes.clone().any(|at| !matches!(self.fate(at), Fate::Drop | Fate::Space));
+            let last = utterance.text.floor_char_boundary(bytes.end.saturating_sub(1));
             *bytes = moved[bytes.start]..moved[bytes.end];
+            // A new mark is no part of the word before it.
+            if !was_empty && matches!(self.fate(last), Fate::Punctuated(..)) {
+                bytes.end = cleaned.text.floor_char_boundary(bytes.end - 1);
+            }
             was_empty || has_text
         };
         cleaned.tokens.retain_mut(|token| survives(&mut token.bytes));

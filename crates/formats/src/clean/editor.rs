@@ -60,7 +60,8 @@ impl<'a> Editor<'a> {
     fn settle_edges(&mut self, characters: &mut [Character], escape: Escape) {
         let is_visible = |character: &Character| !character.value.is_whitespace();
         let stays = |c: &Character| {
-            is_visible(c) && matches!(c.fate, Fate::Keep | Fate::Upper | Fate::Lower)
+            is_visible(c)
+                && matches!(c.fate, Fate::Keep | Fate::Upper | Fate::Lower | Fate::Punctuated(..))
         };
         let span = |test: &dyn Fn(&Character) -> bool| {
             Some(characters.iter().position(test)?..characters.iter().rposition(test)? + 1)
@@ -93,8 +94,10 @@ impl<'a> Editor<'a> {
         let Character { source, value, fate } = character;
         match fate {
             Fate::Drop => self.splices.delete(source.clone()),
-            // CHAT keeps capitals for names.
-            Fate::Upper | Fate::Lower | Fate::Space if escape != Escape::Chat => {
+            // CHAT keeps capitals for names, and has terminators of its own.
+            Fate::Upper | Fate::Lower | Fate::Space | Fate::Punctuated(..)
+                if escape != Escape::Chat =>
+            {
                 let mut text = String::new();
                 fate.apply(*value, &mut text);
                 self.splices.replace(source.clone(), text);

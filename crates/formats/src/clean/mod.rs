@@ -26,8 +26,12 @@ impl Document {
     /// Decides what to delete, by the disfluencies that the utterances now have.
     pub fn clean(&self, options: &CleanOptions) -> Cleaning<'_> {
         let chosen: Vec<_> = self.utterances.iter().collect();
-        let plans = plan(&chosen, self.is_running(), options);
-        let mut chosen = chosen.into_iter().zip(plans);
+        self.follow(plan(&chosen, self.is_running(), options), options)
+    }
+
+    /// Like [`Document::clean`], with a plan for each utterance that was made elsewhere.
+    pub fn follow(&self, plans: Vec<Plan>, options: &CleanOptions) -> Cleaning<'_> {
+        let mut chosen = self.utterances.iter().zip(plans);
         let mut all = Vec::with_capacity(self.utterances.len());
         for (place, utterance) in self.file.iter().flat_map(|file| &file.unchosen) {
             all.extend(chosen.by_ref().take(place - all.len()));

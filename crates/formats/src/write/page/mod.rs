@@ -130,7 +130,7 @@ fn attributes(utterance: &Utterance, cell: Cell, fate: Fate) -> String {
             Fate::Upper => Some("upper"),
             Fate::Lower => Some("lower"),
             Fate::Space => Some("space"),
-            Fate::Keep | Fate::JoinLeft | Fate::JoinRight => None,
+            Fate::Keep | Fate::JoinLeft | Fate::JoinRight | Fate::Punctuated(..) => None,
         },
     ];
     let links = [cell.reparandum, cell.repairs].map(|index| index.map(|index| index.to_string()));
