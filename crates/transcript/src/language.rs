@@ -81,7 +81,7 @@ enum Verdict {
 
 impl Verdict {
     fn on(text: &str) -> Verdict {
-        let (mut english, mut foreign, mut latin) = (0, 0, 0);
+        let (mut english, mut foreign, mut latin, mut particles) = (0, 0, 0, 0);
         let (mut kana, mut han, mut other) = (0, 0, 0);
         // A word that was broken off belongs to no language.
         let whole =
@@ -96,6 +96,7 @@ impl Verdict {
                     && words.peek().is_some_and(|next| {
                         next.starts_with(char::is_uppercase) || NAME_PARTICLES.contains(next)
                     });
+                particles += usize::from(begins_name);
                 let is_name = latin > 1 && word.starts_with(char::is_uppercase)
                     || is_acronym(word)
                     || begins_name;
@@ -111,6 +112,8 @@ impl Verdict {
                 other += usize::from(!word.chars().any(|c| is_kana(c) || is_han(c)));
             }
         }
+        // "De la Cruz" is at home among English words, and foreign without them.
+        foreign += if english < 2 { particles } else { 0 };
         if kana + han > (2 * english).max(latin / 2) && kana + han >= other {
             let is_japanese = kana > 0 || han <= 8 && !text.chars().any(is_chinese);
             return if is_japanese { Verdict::Japanese } else { Verdict::Other };
@@ -219,6 +222,7 @@ mod tests {
             None,
             &[
                 "Ele tem um gato.",
+                "Um livro de Saramago.",
                 "Comprei um carro novo.",
                 "Er hat zwei Kinder.",
                 "Wir essen um sieben.",
