@@ -302,37 +302,49 @@ impl<'a> ModelFile<'a> {
     /// When one holds a value that is not a finite number.
     pub fn matrices(&self, part: &str) -> Result<BTreeMap<String, Matrix>, Error> {
         let mut matrices = BTreeMap::new();
-        for (full_name, array) in &self.arrays {
+        for full_name in self.arrays.keys() {
             let name = full_name.strip_prefix(part).and_then(|rest| rest.strip_prefix('/'));
-            let (Some(name), &[rows, cols]) = (name, &array.shape[..]) else { continue };
-            let values: Vec<f32> = match array.dtype {
-                Dtype::F32 => bytemuck::pod_collect_to_vec(&array.bytes),
-                Dtype::F16 => bytemuck::pod_collect_to_vec::<u8, f16>(&array.bytes).to_f32_vec(),
-                Dtype::I8 => {
-                    let scales: Vec<f32> = self.array(part, &format!("{name}.scales"))?;
-                    if scales.len() != cols {
-                        return Err(Error::Damaged(format!("\"{full_name}\" lacks some scales")));
-                    }
-                    let mut values = Vec::with_capacity(array.bytes.len());
-                    for row in array.bytes.chunks(cols.max(1)) {
-                        values.extend(
-                            row.iter()
-                                .zip(&scales)
-                                .map(|(&byte, scale)| f32::from(byte as i8) * scale),
-                        );
-                    }
-                    values
-                }
-                _ => continue,
-            };
-            if !values.iter().fold(true, |finite, value| finite & value.is_finite()) {
-                return Err(Error::Damaged(format!(
-                    "\"{full_name}\" holds values that are not numbers"
-                )));
+            if let Some(name) = name
+                && let Some(matrix) = self.matrix(part, name)?
+            {
+                matrices.insert(name.to_owned(), matrix);
             }
-            matrices.insert(name.to_owned(), Matrix::new(rows, cols, values));
         }
         Ok(matrices)
+    }
+
+    /// One of a part's matrices, if it has one of this name.
+    ///
+    /// # Errors
+    /// When it holds a value that is not a finite number.
+    pub fn matrix(&self, part: &str, name: &str) -> Result<Option<Matrix>, Error> {
+        let full_name = format!("{part}/{name}");
+        let Some(array) = self.arrays.get(&full_name) else { return Ok(None) };
+        let &[rows, cols] = &array.shape[..] else { return Ok(None) };
+        let values: Vec<f32> = match array.dtype {
+            Dtype::F32 => bytemuck::pod_collect_to_vec(&array.bytes),
+            Dtype::F16 => bytemuck::pod_collect_to_vec::<u8, f16>(&array.bytes).to_f32_vec(),
+            Dtype::I8 => {
+                let scales: Vec<f32> = self.array(part, &format!("{name}.scales"))?;
+                if scales.len() != cols {
+                    return Err(Error::Damaged(format!("\"{full_name}\" lacks some scales")));
+                }
+                let mut values = Vec::with_capacity(array.bytes.len());
+                for row in array.bytes.chunks(cols.max(1)) {
+                    values.extend(
+                        row.iter().zip(&scales).map(|(&byte, scale)| f32::from(byte as i8) * scale),
+                    );
+                }
+                values
+            }
+            _ => return Ok(None),
+        };
+        if !values.iter().fold(true, |finite, value| finite & value.is_finite()) {
+            return Err(Error::Damaged(format!(
+                "\"{full_name}\" holds values that are not numbers"
+            )));
+        }
+        Ok(Some(Matrix::new(rows, cols, values)))
     }
 }
 

@@ -23,6 +23,17 @@ pub fn sigmoid(x: f32) -> f32 {
     0.5 + 0.5 * tanh(0.5 * x)
 }
 
+/// x Φ(x), where Φ is the normal distribution function, within 1e-5.
+#[inline(always)]
+pub fn gelu(x: f32) -> f32 {
+    // A minimax fit of Φ − ½, which reaches ½ at this point.
+    let t = x.clamp(-4.75, 4.75);
+    let s = t * t;
+    let numerator = ((0.028_062_275 * s + 3.346_33) * s + 24.874_564) * s + 351.823_6;
+    let denominator = ((s + 21.276_363) * s + 209.218_42) * s + 881.959_7;
+    x * (0.5 + t * numerator / denominator)
+}
+
 /// Adding this rounds a small float to an integer, left in the low bits of the sum.
 pub(crate) const ROUNDER: f32 = 12_582_912.0;
 
@@ -94,6 +105,32 @@ pub fn update(out: &mut [f32], x: &[f32], f: impl Fn(f32, f32) -> f32) {
     }
 }
 
+/// x[i] = f(x[i]).
+#[inline(always)]
+pub fn map(x: &mut [f32], f: impl Fn(f32) -> f32) {
+    let (chunks, tail) = x.as_chunks_mut::<LANES>();
+    for chunk in chunks {
+        let mut lanes = *chunk;
+        for lane in &mut lanes {
+            *lane = f(*lane);
+        }
+        *chunk = lanes;
+        keep_rolled();
+    }
+    for x in tail {
+        *x = f(*x);
+    }
+}
+
+/// The largest value, or −∞ of none.
+#[inline(always)]
+pub fn max(x: &[f32]) -> f32 {
+    // Floats order as these integers do, and integer maxima vectorise.
+    let flip = |bits: i32| bits ^ ((bits >> 31) & i32::MAX);
+    let key = |x: f32| flip(x.to_bits() as i32);
+    f32::from_bits(flip(x.iter().fold(key(f32::NEG_INFINITY), |max, &x| key(x).max(max))) as u32)
+}
+
 /// Stops the compiler from vectorising across chunks, with gathers, a loop whose body is
 /// already one vector wide. It emits no instruction.
 #[inline(always)]
@@ -109,7 +146,7 @@ pub fn add_scaled(out: &mut [f32], scale: f32, x: &[f32]) {
 
 /// out[j] += Σₖ weights[k] · rows[k · stride + j]. With stride 1 it is a convolution.
 #[inline(always)]
-pub(crate) fn add_weighted_rows(out: &mut [f32], weights: &[f32], rows: &[f32], stride: usize) {
+pub fn add_weighted_rows(out: &mut [f32], weights: &[f32], rows: &[f32], stride: usize) {
     /// Handles whole blocks of `N` columns from `start`, each in registers, and returns where it stopped.
     #[inline(always)]
     fn blocks<const N: usize>(
@@ -170,15 +207,11 @@ pub(crate) fn add_row_dots(out: &mut [f32], x: &[f32], rows: &[f32], stride: usi
 /// Turns scores into probabilities, and returns the logarithm of their normaliser.
 #[inline(always)]
 pub fn softmax(x: &mut [f32]) -> f32 {
-    let max = x.iter().copied().fold(f32::NEG_INFINITY, f32::max);
-    for x in x.iter_mut() {
-        *x = exp(*x - max);
-    }
+    let max = max(x);
+    map(x, |x| exp(x - max));
     let total = sum(x);
     let scale = 1.0 / total;
-    for x in x.iter_mut() {
-        *x *= scale;
-    }
+    map(x, |x| x * scale);
     max + total.ln()
 }
 
@@ -194,5 +227,11 @@ mod tests {
             assert!((sigmoid(x) - 1.0 / (1.0 + (-x).exp())).abs() < 1e-5, "sigmoid({x})");
             assert!((exp(-x.abs()) / (-x.abs()).exp() - 1.0).abs() < 1e-5, "exp(-{x})");
         }
+        for (x, expected) in
+            [(-9.0, 0.0), (-3.0, -0.004_05), (-0.5, -0.154_269), (1.0, 0.841_345), (9.0, 9.0)]
+        {
+            assert!((gelu(x) - expected).abs() < 1e-5, "gelu({x})");
+        }
+        assert_eq!((max(&[-3.0, -0.5, -2.0]), max(&[-3.0, 2.0, 1.0])), (-0.5, 2.0));
     }
 }

@@ -7,6 +7,7 @@
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod pack;
+mod spread;
 mod tile;
 #[cfg(target_arch = "x86_64")]
 mod x86;
@@ -48,19 +49,25 @@ const ROW_BLOCK: usize = 96;
 const INNER_BLOCK: usize = 256;
 
 impl Packed {
-    /// out += x · self. `x` is `[rows, inner]` with rows `x_stride` apart;
-    /// `out` is `[rows, cols]` with rows `out_stride` apart.
+    /// out += x · self. `x` is `[rows, inner]` with rows `x_stride` apart, which overlap in a
+    /// convolution; `out` is `[rows, cols]` with rows `out_stride` apart.
     pub fn add_product(&self, x: &[f32], x_stride: usize, out: &mut [f32], out_stride: usize) {
-        let block = |(x, out): (&[f32], &mut [f32])| {
-            let mut scratch = pack::Scratch::default();
-            tile::multiply(&Rows::convert(x, x_stride, self, &mut scratch), self, out, out_stride);
+        let Some(last_start) = x.len().checked_sub(self.inner).filter(|_| !x.is_empty()) else {
+            return;
         };
-        if x.len() > ROW_BLOCK * x_stride {
-            x.par_chunks(ROW_BLOCK * x_stride)
-                .zip(out.par_chunks_mut(ROW_BLOCK * out_stride))
-                .for_each(block);
-        } else if !x.is_empty() {
-            block((x, out));
+        let rows = last_start / x_stride + 1;
+        let block = |(block, out): (usize, &mut [f32])| {
+            let first = block * ROW_BLOCK;
+            let (x, count) = (&x[first * x_stride..], ROW_BLOCK.min(rows - first));
+            let mut scratch = pack::Scratch::default();
+            let x = Rows::convert(x, x_stride, count, self, &mut scratch);
+            tile::multiply(&x, self, out, out_stride);
+        };
+        if rows > ROW_BLOCK {
+            let blocks = out.par_chunks_mut(ROW_BLOCK * out_stride);
+            blocks.take(rows.div_ceil(ROW_BLOCK)).enumerate().for_each(block);
+        } else {
+            block((0, out));
         }
     }
 }
@@ -126,9 +133,45 @@ mod tests {
                     let packed = Packed::for_isa(w.values(), cols, cols, precision, isa);
                     packed.add_product(x.values(), inner, out.values_mut(), cols);
                     assert_product(&out, &x, &w, precision);
+
+                    let mut out = Matrix::repeat(rows, &vec![1.0; cols]);
+                    let columns = w.transposed();
+                    Packed::columns_for_isa(columns.values(), inner, inner, precision, isa)
+                        .add_product(x.values(), inner, out.values_mut(), cols);
+                    assert_product(&out, &x, &w, precision);
                 }
             }
         }
+    }
+
+    #[test]
+    fn overlapping_rows_make_a_convolution() {
+        let (signal, w) = (wave(401, 4, 0.7), wave(12, 5, 1.3));
+        let windows = signal.values().windows(12).step_by(8).flatten();
+        let x = Matrix::new(200, 12, windows.copied().collect());
+        for precision in [Precision::F32, Precision::Bf16, Precision::Int8] {
+            let mut out = Matrix::repeat(200, &[1.0; 5]);
+            Packed::new(&w, precision).add_product(signal.values(), 8, out.values_mut(), 5);
+            assert_product(&out, &x, &w, precision);
+        }
+    }
+
+    #[test]
+    fn an_outlier_does_not_drown_the_other_int8_inputs() {
+        let (mut x, mut w) = (wave(1, 768, 0.7), wave(768, 64, 1.37));
+        x.row_mut(0)[77] = 100.0;
+        w.row_mut(77).fill(0.0);
+        let product = |packed: Packed| {
+            let mut out = [0.0; 64];
+            packed.add_product(x.values(), 768, &mut out, 64);
+            out
+        };
+        let exact = product(Packed::new(&w, Precision::F32));
+        let error =
+            |packed| -> f32 { product(packed).iter().zip(exact).map(|(a, b)| (a - b).abs()).sum() };
+        let spread =
+            error(Packed::from_columns(w.transposed().values(), 768, 768, Precision::Int8));
+        assert!(spread <= error(Packed::new(&w, Precision::Int8)) / 2.0 + 1e-3);
     }
 
     #[test]

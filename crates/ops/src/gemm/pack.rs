@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::Precision;
+use super::spread;
 use super::tile::Layout;
 use crate::vector::ROUNDER;
 use crate::{Isa, Matrix, vectorise};
@@ -27,6 +28,8 @@ pub struct Packed {
     pub(super) scales: Vec<f32>,
     /// For int8, what the offset of unsigned inputs adds to each column's sum.
     pub(super) offsets: Vec<i32>,
+    /// Whether the columns have been through [`spread`], as the inputs then must.
+    spread: bool,
 }
 
 #[inline(always)]
@@ -57,13 +60,45 @@ impl Packed {
         Self::from_rows(matrix.values(), matrix.cols(), matrix.cols(), precision)
     }
 
-    /// Packs the first `cols` columns of rows that lie `stride` apart.
-    pub(crate) fn from_rows(
+    /// Packs columns of `inner` values that lie `stride` apart, as in PyTorch's weights.
+    /// In int8, the product bears the few huge inputs that transformers have.
+    pub fn from_columns(values: &[f32], stride: usize, inner: usize, precision: Precision) -> Self {
+        Self::columns_for_isa(values, stride, inner, precision, Isa::current())
+    }
+
+    pub(super) fn columns_for_isa(
         values: &[f32],
         stride: usize,
-        cols: usize,
+        inner: usize,
         precision: Precision,
+        isa: Isa,
     ) -> Self {
+        let mut packed = Self::zeros(inner, values.len().div_ceil(stride), precision, isa);
+        packed.spread = packed.layout.precision == Precision::Int8;
+        let (layout, words) = (packed.layout, packed.words());
+        let mut scratch = Scratch::default();
+        for (panel, values) in values.chunks(layout.panel_width * stride).enumerate() {
+            let count = values.len().div_ceil(stride);
+            let columns = Rows::with_offset(values, stride, count, &packed, 0, &mut scratch);
+            let lines: &mut [u32] = bytemuck::cast_slice_mut(&mut packed.lines);
+            let out = lines[panel * words * layout.panel_width..].chunks_mut(layout.panel_width);
+            for (word, out) in out.take(words).enumerate() {
+                for (col, out) in out[..count].iter_mut().enumerate() {
+                    *out = columns.words[col * columns.row_stride + word];
+                }
+            }
+            for (scale, column) in columns.scales.iter().zip(columns.words.chunks(words)) {
+                let sum: i32 =
+                    bytemuck::cast_slice::<_, i8>(column).iter().map(|&x| i32::from(x)).sum();
+                packed.scales.push(scale / spread::gain(inner) as f32);
+                packed.offsets.push(sum * i32::from(layout.input_offset));
+            }
+        }
+        packed
+    }
+
+    /// Packs the first `cols` columns of rows that lie `stride` apart.
+    pub fn from_rows(values: &[f32], stride: usize, cols: usize, precision: Precision) -> Self {
         Self::for_isa(values, stride, cols, precision, Isa::current())
     }
 
@@ -74,23 +109,19 @@ impl Packed {
         precision: Precision,
         isa: Isa,
     ) -> Self {
-        let layout = Layout::of(isa, precision);
-        let inner = values.len() / stride;
-        let mut packed = Self {
-            layout,
-            inner,
-            cols,
-            lines: Vec::new(),
-            scales: Vec::new(),
-            offsets: Vec::new(),
-        };
-        packed.lines =
-            vec![Line([0; 16]); cols.next_multiple_of(layout.panel_width) * packed.words() / 16];
+        let mut packed = Self::zeros(values.len().div_ceil(stride), cols, precision, isa);
         vectorise(
             #[inline(always)]
             || packed.fill(values, stride),
         );
         packed
+    }
+
+    fn zeros(inner: usize, cols: usize, precision: Precision, isa: Isa) -> Self {
+        let layout = Layout::of(isa, precision);
+        let words = inner.div_ceil(layout.precision.values_per_word());
+        let lines = vec![Line([0; 16]); cols.next_multiple_of(layout.panel_width) * words / 16];
+        Self { layout, inner, cols, lines, scales: Vec::new(), offsets: Vec::new(), spread: false }
     }
 
     #[inline(always)]
@@ -99,7 +130,7 @@ impl Packed {
             (self.layout, self.words());
         if precision == Precision::Int8 {
             let mut largest = vec![0; self.cols];
-            for row in values.chunks_exact(stride) {
+            for row in values.chunks(stride) {
                 for (largest, &x) in largest.iter_mut().zip(row) {
                     *largest = magnitude_bits(x).max(*largest);
                 }
@@ -109,7 +140,7 @@ impl Packed {
         }
         let out: &mut [u32] = bytemuck::cast_slice_mut(&mut self.lines);
         let per_word = precision.values_per_word();
-        for (k, row) in values.chunks_exact(stride).enumerate() {
+        for (k, row) in values.chunks(stride).enumerate() {
             let (word, shift) = (k / per_word, k % per_word * (32 / per_word));
             for (panel, row) in row[..self.cols].chunks(panel_width).enumerate() {
                 let out = out[(panel * words + word) * panel_width..].iter_mut().zip(row);
@@ -162,18 +193,30 @@ pub(super) struct Rows<'a> {
 pub(super) struct Scratch {
     words: Vec<u32>,
     scales: Vec<f32>,
+    spread: Vec<f32>,
 }
 
 impl<'a> Rows<'a> {
-    /// The rows of `x`, which lie `stride` apart, in the number type of `weights`.
+    /// The first `count` rows of `x`, which lie `stride` apart, in the number type of `weights`.
     pub fn convert(
         x: &'a [f32],
         stride: usize,
+        count: usize,
         weights: &Packed,
         scratch: &'a mut Scratch,
     ) -> Self {
-        let count = x.len().div_ceil(stride);
-        let Layout { precision, input_offset, .. } = weights.layout;
+        Self::with_offset(x, stride, count, weights, weights.layout.input_offset, scratch)
+    }
+
+    fn with_offset(
+        x: &'a [f32],
+        stride: usize,
+        count: usize,
+        weights: &Packed,
+        input_offset: u8,
+        scratch: &'a mut Scratch,
+    ) -> Self {
+        let precision = weights.layout.precision;
         if precision == Precision::F32 {
             return Self {
                 count,
@@ -185,12 +228,17 @@ impl<'a> Rows<'a> {
         }
         let row_stride = weights.words();
         scratch.words.resize(count * row_stride, 0);
+        scratch.scales.clear();
+        scratch.spread.resize(if weights.spread { weights.inner } else { 0 }, 0.0);
         vectorise(
             #[inline(always)]
             || {
-                for (row, words) in x.chunks(stride).zip(scratch.words.chunks_exact_mut(row_stride))
-                {
-                    let row = &row[..weights.inner];
+                for (row, words) in scratch.words.chunks_exact_mut(row_stride).enumerate() {
+                    let mut row = &x[row * stride..][..weights.inner];
+                    if weights.spread {
+                        spread::spread(row, &mut scratch.spread);
+                        row = &scratch.spread;
+                    }
                     if precision == Precision::Bf16 {
                         for (half, &x) in
                             bytemuck::cast_slice_mut::<_, u16>(words).iter_mut().zip(row)
