@@ -3,7 +3,8 @@
 //! A path's score is the sum of its emissions, `[positions, states]`, and its transitions,
 //! `[from, to]`. The transitions have one more row and column, for the edges of the sequence.
 
-use crate::{Graph, Matrix, ParamId, Sequences, Var};
+use crate::vector::add_weighted_rows;
+use crate::{Graph, Matrix, ParamId, Sequences, Var, vectorise};
 
 /// A CRF's transitions, ready for decoding.
 #[derive(Clone, Debug)]
@@ -13,6 +14,8 @@ pub struct Chain {
     pub(crate) scores: Vec<f32>,
     /// The exponentials of `scores`.
     factors: Vec<f64>,
+    /// `[to, from]`: the same, so that both passes add up whole rows.
+    arriving: Vec<f64>,
 }
 
 /// What the forward-backward algorithm finds for one sequence.
@@ -49,11 +52,9 @@ impl Chain {
         };
         let scores: Vec<f32> =
             (0..=states).flat_map(|from| (0..=states).map(move |to| score(from, to))).collect();
-        Self {
-            states,
-            factors: scores.iter().map(|&score| f64::from(score).exp()).collect(),
-            scores,
-        }
+        let factors: Vec<f64> = scores.iter().map(|&score| f64::from(score).exp()).collect();
+        let column = |to: usize| factors.iter().copied().skip(to).step_by(states + 1);
+        Self { states, arriving: (0..=states).flat_map(column).collect(), factors, scores }
     }
 
     fn index(&self, from: usize, to: usize) -> usize {
@@ -105,8 +106,16 @@ impl Chain {
     pub(crate) fn forward_backward(
         &self,
         emissions: &[f32],
-        mut expected_steps: Option<&mut [f64]>,
+        expected_steps: Option<&mut [f64]>,
     ) -> Posterior {
+        vectorise(
+            #[inline(always)]
+            || self.both_passes(emissions, expected_steps),
+        )
+    }
+
+    #[inline(always)]
+    fn both_passes(&self, emissions: &[f32], expected_steps: Option<&mut [f64]>) -> Posterior {
         let (n, edge) = (self.states, self.states);
         let length = emissions.len() / n;
         let mut marginals = Matrix::zeros(length, n);
@@ -122,9 +131,7 @@ impl Chain {
         {
             let (before, here) = alpha[t * (n + 1)..].split_at_mut(n + 1);
             let here = &mut here[..n];
-            for (i, mass) in before.iter().enumerate() {
-                here.iter_mut().zip(leaving(i)).for_each(|(sum, factor)| *sum += mass * factor);
-            }
+            add_weighted_rows(here, before, &self.factors, n + 1);
             let top = scores.iter().copied().fold(f32::NEG_INFINITY, f32::max);
             for j in 0..n {
                 // The floor keeps a path open when the likely states are forbidden.
@@ -140,27 +147,31 @@ impl Chain {
         let closing: f64 = last.iter().enumerate().map(|(i, mass)| mass * leaving(i)[edge]).sum();
         log_partition += closing.ln();
 
-        // β[t][i] = Σⱼ factor[i][j] · ahead[j], where ahead[j] = emit[t+1][j] · β[t+1][j].
-        let mut ahead = vec![0.0; n + 1];
-        ahead[edge] = 1.0 / closing;
-        let mut beta = vec![0.0; n];
-        for (t, alpha) in alpha.chunks_exact(n + 1).enumerate().rev() {
-            if let Some(expected) = expected_steps.as_deref_mut() {
-                for (i, expected) in expected.chunks_exact_mut(n + 1).enumerate() {
-                    for ((sum, factor), ahead) in expected.iter_mut().zip(leaving(i)).zip(&ahead) {
-                        *sum += alpha[i] * factor * ahead;
-                    }
+        // β[t][i] = Σⱼ factor[i][j] · ahead[t][j], where ahead[t][j] = emit[t+1][j] · β[t+1][j].
+        let mut ahead = vec![0.0; (length + 1) * (n + 1)];
+        ahead[length * (n + 1) + edge] = 1.0 / closing;
+        for t in (0..length).rev() {
+            let (beta, after) = ahead[t * (n + 1)..].split_at_mut(n + 1);
+            add_weighted_rows(&mut beta[..n], &after[..=n], &self.arriving, n + 1);
+            let (alpha, emit) = (&alpha[(t + 1) * (n + 1)..][..n], &emit[t * n..][..n]);
+            for (i, marginal) in marginals.row_mut(t).iter_mut().enumerate() {
+                *marginal = (alpha[i] * beta[i]) as f32;
+                beta[i] *= emit[i];
+            }
+        }
+
+        // The expected count of a step is factor[i][j] · Σₜ α[t][i] · ahead[t][j].
+        if let Some(expected) = expected_steps {
+            let (mut masses, mut sums) = (Vec::with_capacity(length + 1), vec![0.0; n + 1]);
+            for (i, expected) in expected.chunks_exact_mut(n + 1).enumerate() {
+                masses.clear();
+                masses.extend(alpha.chunks_exact(n + 1).map(|alpha| alpha[i]));
+                sums.fill(0.0);
+                add_weighted_rows(&mut sums, &masses, &ahead, n + 1);
+                for ((expected, factor), sum) in expected.iter_mut().zip(leaving(i)).zip(&sums) {
+                    *expected += factor * sum;
                 }
             }
-            let Some(t) = t.checked_sub(1) else { break };
-            for (i, beta) in beta.iter_mut().enumerate() {
-                *beta = leaving(i).iter().zip(&ahead).map(|(factor, ahead)| factor * ahead).sum();
-            }
-            for i in 0..n {
-                marginals.row_mut(t)[i] = (alpha[i] * beta[i]) as f32;
-                ahead[i] = emit[t * n + i] * beta[i];
-            }
-            ahead[edge] = 0.0;
         }
         Posterior { log_partition, marginals }
     }

@@ -2,6 +2,8 @@
 //!
 //! Sums run over [`LANES`] partial sums whatever the vector width, so they round alike everywhere.
 
+use std::ops::{AddAssign, Mul};
+
 /// The number of partial sums, and the multiple at which slices need no scalar tail.
 pub const LANES: usize = 16;
 
@@ -146,14 +148,17 @@ pub fn add_scaled(out: &mut [f32], scale: f32, x: &[f32]) {
 
 /// out[j] += Σₖ weights[k] · rows[k · stride + j]. With stride 1 it is a convolution.
 #[inline(always)]
-pub fn add_weighted_rows(out: &mut [f32], weights: &[f32], rows: &[f32], stride: usize) {
+pub fn add_weighted_rows<T>(out: &mut [T], weights: &[T], rows: &[T], stride: usize)
+where
+    T: Copy + AddAssign + Mul<Output = T>,
+{
     /// Handles whole blocks of `N` columns from `start`, each in registers, and returns where it stopped.
     #[inline(always)]
-    fn blocks<const N: usize>(
-        out: &mut [f32],
+    fn blocks<const N: usize, T: Copy + AddAssign + Mul<Output = T>>(
+        out: &mut [T],
         mut start: usize,
-        weights: &[f32],
-        rows: &[f32],
+        weights: &[T],
+        rows: &[T],
         stride: usize,
     ) -> usize {
         for block in out[start..].as_chunks_mut::<N>().0 {
@@ -169,10 +174,11 @@ pub fn add_weighted_rows(out: &mut [f32], weights: &[f32], rows: &[f32], stride:
         }
         start
     }
-    let done = blocks::<{ 8 * LANES }>(out, 0, weights, rows, stride);
-    let done = blocks::<{ 4 * LANES }>(out, done, weights, rows, stride);
-    let done = blocks::<LANES>(out, done, weights, rows, stride);
-    blocks::<1>(out, done, weights, rows, stride);
+    let done = blocks::<{ 8 * LANES }, T>(out, 0, weights, rows, stride);
+    let done = blocks::<{ 4 * LANES }, T>(out, done, weights, rows, stride);
+    let done = blocks::<LANES, T>(out, done, weights, rows, stride);
+    let done = blocks::<4, T>(out, done, weights, rows, stride);
+    blocks::<1, T>(out, done, weights, rows, stride);
 }
 
 /// out[k] += Σⱼ x[j] · rows[k · stride + j].

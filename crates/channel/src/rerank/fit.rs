@@ -2,9 +2,9 @@
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use yodomi_ops::minimise;
 
 use super::list::slot;
-use super::minimise::minimise;
 use super::precondition::Preconditioner;
 use super::{CandidateList, Reranker, softmax};
 use crate::Error;

@@ -6,7 +6,6 @@
 
 mod fit;
 mod list;
-mod minimise;
 mod precondition;
 
 pub use fit::{Example, FitConfig, Loss, Outcome};

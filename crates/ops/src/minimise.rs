@@ -10,7 +10,7 @@ const MAX_BACKTRACKS: usize = 12;
 const TOLERANCE: f64 = 2e-4;
 
 /// Moves `x` towards a minimum of `loss`, which overwrites its second argument with the gradient.
-pub(super) fn minimise(
+pub fn minimise(
     x: &mut Vec<f32>,
     iterations: usize,
     mut loss: impl FnMut(&[f32], &mut [f32]) -> f64,
