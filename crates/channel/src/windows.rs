@@ -5,7 +5,12 @@
 
 use std::ops::Range;
 
+use yodomi_model::n_best;
+use yodomi_transcript::Alternative;
+
 use crate::ChosenEdit;
+use crate::noisy::Analysis;
+use crate::rerank::softmax;
 
 /// The most symbols in a window; almost every sentence is shorter.
 pub(crate) const WIDTH: usize = 56;
@@ -35,6 +40,22 @@ pub fn decide(
         }
     }
     kept
+}
+
+/// The `count` best analyses of `len` symbols. `rank` gives a window's candidates with their
+/// totals, and `place` puts one of them, with its log probability, in the utterance.
+pub fn alternatives(
+    len: usize,
+    count: usize,
+    rank: impl Fn(&Range<usize>) -> (Vec<Analysis>, Vec<f32>),
+    place: impl Fn(&Range<usize>, &Analysis, f32) -> Alternative,
+) -> Vec<Alternative> {
+    let of_window = |window: Range<usize>| {
+        let (analyses, totals) = rank(&window);
+        let ranked = analyses.iter().zip(softmax(&totals));
+        ranked.map(|(analysis, p)| place(&window, analysis, p.ln() as f32)).collect()
+    };
+    n_best::combine(for_training(&vec![false; len]).into_iter().map(of_window).collect(), count)
 }
 
 /// Windows without overlap for a sentence whose edited symbols are flagged, cut at a fluent

@@ -121,6 +121,13 @@ impl Plan {
             found.repair.take_if(|repair| !survives(repair));
             survives(&mut found.bytes)
         });
+        cleaned.alternatives.clear();
+        cleaned.sentence_ends.iter_mut().flatten().for_each(|end| *end = moved[*end]);
+        if cleaned.sentence_ends.is_some() {
+            let last_tokens = cleaned.last_tokens_of_sentences().into_iter();
+            cleaned.sentence_ends =
+                Some(last_tokens.map(|last| cleaned.tokens[last].bytes.end).collect());
+        }
         cleaned
     }
 }

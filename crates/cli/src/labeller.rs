@@ -38,7 +38,7 @@ pub struct LabelArguments {
     allow_commands: bool,
 
     #[command(flatten)]
-    model: ModelArguments,
+    pub model: ModelArguments,
 }
 
 /// A loaded model with the user's choices.

@@ -31,6 +31,10 @@ pub struct ModelArguments {
     /// About how many tokens the model sees at once; on the CPU it never changes the result
     #[arg(long, value_name = "N", default_value_t = Options::default().batch_tokens)]
     batch_tokens: usize,
+
+    /// How many alternative analyses to list; only `tag` offers it.
+    #[arg(skip)]
+    pub n_best: usize,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -57,7 +61,12 @@ impl ModelArguments {
 
     /// The options for independent lines, or for `running` speech.
     pub fn options(&self, running: bool) -> Options {
-        Options { running, guards: !self.no_guards, batch_tokens: self.batch_tokens }
+        Options {
+            running,
+            guards: !self.no_guards,
+            batch_tokens: self.batch_tokens,
+            n_best: self.n_best,
+        }
     }
 }
 

@@ -31,6 +31,10 @@ pub struct Arguments {
     #[arg(long)]
     ignore_marks: bool,
 
+    /// Add to the JSON lines up to this many analyses of each utterance's edits, the best first
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1000))]
+    nbest: Option<u16>,
+
     #[command(flatten)]
     read: ReadArguments,
 
@@ -38,20 +42,23 @@ pub struct Arguments {
     label: LabelArguments,
 }
 
-pub fn run(arguments: Arguments) -> anyhow::Result<()> {
+pub fn run(mut arguments: Arguments) -> anyhow::Result<()> {
+    arguments.label.model.n_best = arguments.nbest.map_or(0, usize::from);
     let inputs = &arguments.inputs;
     ensure!(
         arguments.label.audio.is_none() || inputs.len() == 1,
         "--audio goes with one transcript"
     );
     protect_inputs(inputs.iter().chain(arguments.label.files()), &arguments.output)?;
-    let on_terminal = arguments.output.is_none() && std::io::stdout().is_terminal();
+    let on_terminal =
+        arguments.output.is_none() && arguments.nbest.is_none() && std::io::stdout().is_terminal();
     let by_name = arguments.output.as_deref().and_then(Output::for_path);
     let output = arguments.to.or(by_name).unwrap_or(if on_terminal {
         Output::Colour
     } else {
         Output::Jsonl
     });
+    ensure!(arguments.nbest.is_none() || output == Output::Jsonl, "--nbest needs --to jsonl");
     let tagger = Tagger { arguments: &arguments, labeller: arguments.label.labeller()?, output };
 
     let mut outcome = Ok(());

@@ -8,6 +8,7 @@ use yodomi_model::{Detector, Input};
 use yodomi_ops::Matrix;
 use yodomi_transcript::{Disfluency, Interval, Kind, Lang, Utterance};
 
+use crate::alternatives::{Lists, Ranked};
 use crate::passage::Passage;
 use crate::placing::{Place, place};
 use crate::sound::{time_of, within};
@@ -25,11 +26,13 @@ pub struct Options {
     pub guards: bool,
     /// About how many tokens the model sees at once. It changes the speed, never the result.
     pub batch_tokens: usize,
+    /// How many [alternative analyses](Utterance::alternatives) to list. No guard applies to them.
+    pub n_best: usize,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { running: false, guards: true, batch_tokens: 512 }
+        Self { running: false, guards: true, batch_tokens: 512, n_best: 0 }
     }
 }
 
@@ -43,6 +46,8 @@ pub struct Engine {
 struct Found {
     spans: Vec<Span>,
     times: Vec<Interval>,
+    sentence_ends: Option<Vec<usize>>,
+    alternatives: Vec<Ranked>,
 }
 
 struct Span {
@@ -104,7 +109,10 @@ impl Engine {
         sound: Option<&dyn Sound>,
         options: &Options,
     ) -> Result<(), Error> {
-        utterances.iter_mut().for_each(|utterance| utterance.disfluencies.clear());
+        for utterance in utterances.iter_mut() {
+            utterance.disfluencies.clear();
+            utterance.alternatives.clear();
+        }
         let running = options.running && !sound.is_some_and(Sound::is_segmented);
         for (model, chosen) in self.assign(utterances).collect::<Vec<_>>() {
             let detector = model.detector()?;
@@ -131,12 +139,14 @@ impl Engine {
             let found: Vec<Vec<Found>> = batches
                 .par_iter()
                 .with_max_len(1)
-                .map(|batch| detect(detector, utterances, sound, batch))
+                .map(|batch| detect(detector, utterances, sound, batch, options.n_best))
                 .collect::<Result<_, _>>()?;
-            let mut seam = Seam::default();
+            let (mut seam, mut lists) = (Seam::default(), Lists::default());
             for ((passage, window), found) in windows.iter().zip(found.into_iter().flatten()) {
+                lists.add(utterances, passage, window, &found.alternatives);
                 seam.apply(utterances, passage, window, found);
             }
+            lists.apply(utterances, options.n_best);
         }
         utterances.iter_mut().for_each(Utterance::sort_disfluencies);
         if options.guards {
@@ -167,6 +177,7 @@ fn detect(
     utterances: &[Utterance],
     sound: Option<&dyn Sound>,
     batch: &[(&Passage, Window)],
+    n_best: usize,
 ) -> Result<Vec<Found>, Error> {
     let excerpt = |(passage, window): &(&Passage, Window)| match passage.only() {
         Some(index) if window.tokens.len() == passage.len => Cow::Borrowed(&utterances[index]),
@@ -180,9 +191,14 @@ fn detect(
         };
         Ok(Some((sound.frames(utterance, time)?, time.start)))
     };
-    let excerpts: Vec<Cow<'_, Utterance>> = batch.iter().map(excerpt).collect();
+    let mut excerpts: Vec<Cow<'_, Utterance>> = batch.iter().map(excerpt).collect();
     let heard: Vec<Option<(Matrix, f64)>> =
         batch.iter().map(listen).collect::<Result<_, Error>>()?;
+    for (excerpt, heard) in excerpts.iter_mut().zip(&heard) {
+        if let Some((frames, start)) = heard {
+            excerpt.to_mut().time = Some(time_of(&(0..frames.rows()), *start));
+        }
+    }
     let inputs: Vec<Input<'_>> = excerpts
         .iter()
         .zip(&heard)
@@ -192,6 +208,8 @@ fn detect(
         })
         .collect();
 
+    let lists = if n_best > 0 { detector.alternatives(&inputs, n_best) } else { Vec::new() };
+    let mut lists = lists.into_iter();
     let labellings =
         detector.detect(&inputs).into_iter().zip(batch).zip(excerpts.iter().zip(&heard));
     let found = labellings.map(|((labelling, (_, window)), (excerpt, heard))| {
@@ -211,6 +229,15 @@ fn detect(
         Found {
             spans: spans.filter(|span| window.core.contains(&span.tokens.start)).collect(),
             times: frames.map(|frames| time_of(frames, origin)).collect(),
+            sentence_ends: labelling.sentence_ends.map(|ends| {
+                ends.iter()
+                    .map(|last| first + last)
+                    .filter(|last| window.core.contains(last))
+                    .collect()
+            }),
+            alternatives: (lists.next().into_iter().flatten())
+                .map(|alternative| Ranked::new(alternative, excerpt, window))
+                .collect(),
         }
     });
     Ok(found.collect())
@@ -241,6 +268,14 @@ impl Seam {
             let time = within(time, Interval { start: self.time, end: f64::INFINITY });
             let time = utterance.time.map_or(time, |limits| within(time, limits));
             self.time = utterance.tokens[token].time.get_or_insert(time).end;
+        }
+        if let Some(ends) = found.sentence_ends {
+            let begun = passage.split(window.core.clone()).filter(|(_, own)| own.start == 0);
+            begun.for_each(|(index, _)| utterances[index].sentence_ends = Some(Vec::new()));
+            for (index, last) in ends.into_iter().map(|last| passage.locate(last)) {
+                let end = utterances[index].tokens[last].bytes.end;
+                utterances[index].sentence_ends.get_or_insert_default().push(end);
+            }
         }
         let reached = self.span_ends;
         for Span { disfluency, tokens, repair } in found.spans {

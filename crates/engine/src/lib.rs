@@ -27,6 +27,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod alternatives;
 mod built_in;
 #[cfg(feature = "audio")]
 mod directory;

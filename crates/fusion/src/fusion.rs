@@ -10,7 +10,7 @@ use yodomi_channel::{ChannelModel, Decider, Error, Judged, Oracle, windows};
 use yodomi_model::{Detector, Hearing, Input, Labelling, ModelFile};
 use yodomi_ops::Precision;
 use yodomi_tagger::Tagger;
-use yodomi_transcript::Lang;
+use yodomi_transcript::{Alternative, Lang};
 
 use crate::opinion::{Opinion, is_doubtful};
 use crate::{Config, Scorer, Trial};
@@ -34,7 +34,7 @@ pub(crate) struct Settings {
     pub config: Config,
     /// The names of their parts.
     language_models: Vec<String>,
-    reranker: Reranker,
+    pub reranker: Reranker,
     decider: Decider,
 }
 
@@ -255,6 +255,10 @@ impl Detector for Fusion {
             };
             opinion.conclude(&chosen)
         })
+    }
+
+    fn alternatives(&self, inputs: &[Input<'_>], count: usize) -> Vec<Vec<Alternative>> {
+        self.n_best(inputs, count)
     }
 
     fn hearing(&self) -> Option<&dyn Hearing> {

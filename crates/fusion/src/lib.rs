@@ -9,6 +9,7 @@
 //! tagger it is the fused system. Networks cost too much to train in k folds, so the second pass
 //! has few weights and learns them from utterances that none of its parts has seen.
 
+mod alternatives;
 mod config;
 mod fusion;
 mod opinion;

@@ -7,7 +7,8 @@ use yodomi_channel::ChosenEdit;
 use yodomi_channel::noisy::Analysis;
 use yodomi_channel::text::{Sentence, covered};
 use yodomi_model::Labelling;
-use yodomi_transcript::{Kind, Utterance};
+use yodomi_model::n_best::{self, runs};
+use yodomi_transcript::{Alternative, Kind, Utterance};
 
 /// The tokens above each of these probabilities are a candidate. Likely paths often differ only
 /// in their repair states, so these add more variety, and cost nothing.
@@ -16,16 +17,6 @@ const THRESHOLDS: [f32; 6] = [0.05, 0.15, 0.3, 0.5, 0.7, 0.9];
 /// Whether a probability is further than `sure` from both 0 and 1.
 pub(crate) fn is_doubtful(p: f32, sure: f32) -> bool {
     p.min(1.0 - p) >= sure
-}
-
-/// The maximal runs of true values.
-fn runs(flags: impl Iterator<Item = bool>) -> Vec<Range<usize>> {
-    let mut runs: Vec<Range<usize>> = Vec::new();
-    for (at, _) in flags.enumerate().filter(|&(_, flag)| flag) {
-        let start = runs.pop_if(|run| run.end == at).map_or(at, |run| run.start);
-        runs.push(start..at + 1);
-    }
-    runs
 }
 
 pub(crate) struct Opinion<'a> {
@@ -124,6 +115,23 @@ impl<'a> Opinion<'a> {
         };
         let candidates: Vec<Vec<bool>> = analyses.iter().map(edits).collect();
         self.analysis.log_posteriors(candidates.iter().map(Vec::as_slice))
+    }
+
+    /// An analysis of a window as spans, with the hidden tokens that would go with its edits.
+    pub fn alternative(
+        &self,
+        window: &Range<usize>,
+        analysis: &Analysis,
+        log_p: f32,
+    ) -> Alternative {
+        let edits =
+            self.token_edits(window, analysis.marked().flatten().map(|at| window.start + at));
+        let token =
+            |symbol: usize| self.sentence.tokens.get(symbol).copied().unwrap_or(edits.len());
+        let own = if window.start == 0 { 0 } else { token(window.start) }..token(window.end);
+        let marked =
+            runs(edits.iter().enumerate().map(|(token, &edit)| edit && own.contains(&token)));
+        n_best::marking(self.utterance, marked, self.analysis.edit_kind(), log_p)
     }
 
     /// `[tokens]`: its edits, except that in `window` only the `marked` symbols are.

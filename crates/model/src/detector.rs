@@ -3,14 +3,15 @@
 use std::ops::Range;
 
 use yodomi_ops::Matrix;
-use yodomi_transcript::{Disfluency, Lang, Utterance};
+use yodomi_transcript::{Alternative, Disfluency, Lang, Utterance};
 
 /// An utterance, and perhaps its sound.
 #[derive(Clone, Copy)]
 pub struct Input<'a> {
     /// Its text, tokens and word times. Any disfluencies are ignored.
     pub utterance: &'a Utterance,
-    /// `[frames, 123]`: the normalised features of the stretch of audio in which it is spoken.
+    /// `[frames, 123]`: the normalised features of the stretch of audio in which it is spoken,
+    /// which begins at the start of the utterance's time, or else at zero.
     pub frames: Option<&'a Matrix>,
 }
 
@@ -21,6 +22,8 @@ pub struct Labelling {
     pub disfluencies: Vec<Disfluency>,
     /// The input frames of each token; empty without audio.
     pub token_frames: Vec<Range<usize>>,
+    /// The last token of each sentence, from a system that looks for sentences.
+    pub sentence_ends: Option<Vec<usize>>,
 }
 
 /// A system that finds disfluencies.
@@ -33,6 +36,12 @@ pub trait Detector: Send + Sync {
 
     /// Labels a batch.
     fn detect(&self, inputs: &[Input<'_>]) -> Vec<Labelling>;
+
+    /// Each input's likeliest analyses: at most `count`, the best first, and none from a system
+    /// that ranks none.
+    fn alternatives(&self, inputs: &[Input<'_>], _count: usize) -> Vec<Vec<Alternative>> {
+        vec![Vec::new(); inputs.len()]
+    }
 
     /// Its ear, if it uses audio.
     fn hearing(&self) -> Option<&dyn Hearing> {

@@ -4,6 +4,7 @@ mod calibration;
 mod detector;
 mod file;
 pub mod hash;
+pub mod n_best;
 pub mod tables;
 
 pub use calibration::Calibration;

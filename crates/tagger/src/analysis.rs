@@ -4,10 +4,10 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::Arc;
 
-use yodomi_model::Labelling;
+use yodomi_model::{Labelling, n_best};
 use yodomi_ops::crf::Chain;
 use yodomi_ops::{Matrix, Var};
-use yodomi_transcript::{Disfluency, Kind, Utterance};
+use yodomi_transcript::{Alternative, Disfluency, Kind, Utterance};
 
 use crate::Decoder;
 use crate::labels::{Scheme, link_repairs};
@@ -109,6 +109,18 @@ impl Analysis<'_> {
             .collect()
     }
 
+    /// Up to `count` different sets of edits, the likeliest first.
+    pub fn alternatives(&self, count: usize) -> Vec<Alternative> {
+        // Many paths differ only in their repair states.
+        const PATHS_PER_SET: usize = 4;
+        let sets = self.n_best_edits(PATHS_PER_SET * count);
+        let log_posteriors = self.log_posteriors(sets.iter().map(Vec::as_slice));
+        let all = sets.into_iter().zip(log_posteriors).map(|(edits, log_p)| {
+            n_best::marking(self.utterance, n_best::runs(edits), self.edit_kind(), log_p)
+        });
+        n_best::combine(vec![all.collect()], count)
+    }
+
     /// The kind of its edits.
     pub fn edit_kind(&self) -> Kind {
         self.settings.config.edit_kind()
@@ -178,6 +190,10 @@ impl Analysis<'_> {
             p: Some(p),
             ..Disfluency::new(span.kind, self.utterance.bytes_of(&span.words))
         });
-        Labelling { disfluencies: disfluencies.collect(), token_frames: self.token_frames.clone() }
+        Labelling {
+            disfluencies: disfluencies.collect(),
+            token_frames: self.token_frames.clone(),
+            ..Labelling::default()
+        }
     }
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use yodomi_dictionary::Dictionary;
 use yodomi_model::{Calibration, Detector, Error, Hearing, Input, Labelling, ModelFile};
 use yodomi_ops::{Builder, Device, Graph, Matrix, Memory, Params, Precision, Random, Var, ctc};
-use yodomi_transcript::{Kind, Lang, Utterance};
+use yodomi_transcript::{Alternative, Kind, Lang, Utterance};
 
 use crate::analysis::{Analysis, Scores};
 use crate::inputs::TokenInputs;
@@ -326,6 +326,10 @@ impl Detector for Tagger {
 
     fn detect(&self, inputs: &[Input<'_>]) -> Vec<Labelling> {
         self.analyse(inputs).iter().map(Analysis::labelling).collect()
+    }
+
+    fn alternatives(&self, inputs: &[Input<'_>], count: usize) -> Vec<Vec<Alternative>> {
+        self.analyse(inputs).iter().map(|analysis| analysis.alternatives(count)).collect()
     }
 
     fn hearing(&self) -> Option<&dyn Hearing> {

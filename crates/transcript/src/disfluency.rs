@@ -104,3 +104,12 @@ impl Disfluency {
         Self { kind, bytes, repair_type: None, repair: None, time: None, p: None }
     }
 }
+
+/// One entry of an n-best list.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Alternative {
+    /// Its edits: the reparanda, or the fragments for a model that ranks those.
+    pub disfluencies: Vec<Disfluency>,
+    /// The natural logarithm of its uncalibrated probability.
+    pub log_p: f32,
+}

@@ -12,7 +12,7 @@ mod tokenise;
 mod utterance;
 mod words;
 
-pub use disfluency::{Disfluency, Kind, RepairType};
+pub use disfluency::{Alternative, Disfluency, Kind, RepairType};
 pub use tokenise::{non_speech_length, normal_form, tokenise};
 pub use utterance::{Interval, Lang, Token, Utterance};
 pub use words::{Words, is_common_english};

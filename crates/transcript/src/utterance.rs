@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Disfluency, tokenise};
+use crate::{Alternative, Disfluency, tokenise};
 
 /// A language that Yodomi has rules for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -60,6 +60,10 @@ pub struct Utterance {
     pub tokens: Vec<Token>,
     /// Its disfluencies, by start and with the longer first. They can nest.
     pub disfluencies: Vec<Disfluency>,
+    /// Where in the text each sentence's last token ends, if a model has looked for sentences.
+    pub sentence_ends: Option<Vec<usize>>,
+    /// A model's likeliest analyses, the best first, if they were asked for.
+    pub alternatives: Vec<Alternative>,
 }
 
 impl Utterance {
@@ -109,6 +113,16 @@ impl Utterance {
         (&self.speaker, &self.recording, self.lang)
             == (&earlier.speaker, &earlier.recording, earlier.lang)
             && earlier.time.zip(self.time).is_none_or(is_near)
+    }
+
+    /// The last token of each sentence. Until a model has looked, the utterance is one sentence.
+    pub fn last_tokens_of_sentences(&self) -> Vec<usize> {
+        let ends = self.sentence_ends.clone().unwrap_or(vec![self.text.len()]);
+        let tokens_before = |end| self.tokens.partition_point(|token| token.bytes.start < end);
+        let mut last: Vec<_> =
+            ends.into_iter().filter_map(|end| tokens_before(end).checked_sub(1)).collect();
+        last.dedup();
+        last
     }
 
     /// Puts the disfluencies in their documented order.

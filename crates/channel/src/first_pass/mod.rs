@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use yodomi_dictionary::Dictionary;
 use yodomi_model::{Detector, Input, Labelling, ModelFile, tables};
 use yodomi_ngram::{NgramConfig, NgramModel};
-use yodomi_transcript::{Kind, Lang, Utterance};
+use yodomi_transcript::{Alternative, Kind, Lang, Utterance};
 
 use crate::noisy::{AnnotatedSentence, Symbol, Tag};
 use crate::rerank::{CandidateList, Example, FitConfig, Reranker};
@@ -253,6 +253,29 @@ impl Detector for ChannelModel {
             Labelling { disfluencies, ..Labelling::default() }
         };
         inputs.iter().map(label).collect()
+    }
+
+    fn alternatives(&self, inputs: &[Input<'_>], count: usize) -> Vec<Vec<Alternative>> {
+        let candidates = count.clamp(self.search.candidates, MAX_CANDIDATES);
+        let list = |&Input { utterance, .. }: &Input<'_>| {
+            let sentence =
+                Sentence::new(&self.lexicon, utterance, &self.lexicon.hesitations(utterance));
+            let rank = |window: &Range<usize>| {
+                let (symbols, search) =
+                    (&sentence.symbols[window.clone()], Search { candidates, ..self.search });
+                let (candidates, list) = self.proposer.propose(symbols, search, &[]);
+                (candidates.analyses, self.reranker.rank(&list))
+            };
+            windows::alternatives(sentence.symbols.len(), count, rank, |window, analysis, log_p| {
+                sentence.alternative(
+                    utterance,
+                    (window.start, analysis),
+                    self.lexicon.kind(),
+                    log_p,
+                )
+            })
+        };
+        inputs.iter().map(list).collect()
     }
 }
 

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use yodomi_transcript::{Disfluency, Kind, RepairType, Utterance, normal_form};
+use yodomi_transcript::{Alternative, Disfluency, Kind, RepairType, Utterance, normal_form};
 
 use super::{Lexicon, sounds};
 use crate::ChosenEdit;
-use crate::noisy::{Operation, Repair, Symbol};
+use crate::noisy::{Analysis, Operation, Repair, Symbol};
 use yodomi_model::hash::checksum;
+use yodomi_model::n_best;
 
 /// The tokens of an utterance that the channel is shown.
 ///
@@ -75,6 +76,19 @@ impl Sentence {
     pub fn flags(&self, utterance: &Utterance, spans: &[Disfluency], kind: Kind) -> Vec<bool> {
         let flags = covered(utterance, spans, |found| found == kind);
         self.tokens.iter().map(|&token| flags[token]).collect()
+    }
+
+    /// An analysis of the symbols from `first` on, as spans of the utterance.
+    pub fn alternative(
+        &self,
+        utterance: &Utterance,
+        (first, analysis): (usize, &Analysis),
+        kind: Kind,
+        log_p: f32,
+    ) -> Alternative {
+        let runs =
+            analysis.marked().map(|run| self.tokens_of(&(first + run.start..first + run.end)));
+        n_best::marking(utterance, runs, kind, log_p)
     }
 
     /// The spans of a sequence of repairs. Each reparandum holds those before it, as in

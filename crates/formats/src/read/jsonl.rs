@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use yodomi_transcript::{Disfluency, Interval, Kind, RepairType, Token, Utterance};
+use yodomi_transcript::{Alternative, Disfluency, Interval, Kind, RepairType, Token, Utterance};
 
 use crate::error::Fault;
 use crate::escape::Escape;
@@ -26,6 +26,16 @@ struct Line<'a> {
     end: Option<f64>,
     tokens: Option<Vec<Span>>,
     disfluencies: Option<Vec<Span>>,
+    sentence_ends: Option<Vec<usize>>,
+    nbest: Option<&'a RawValue>,
+}
+
+/// An entry of `nbest`.
+#[derive(Deserialize)]
+struct Ranked {
+    #[serde(default)]
+    log_p: f32,
+    disfluencies: Vec<Span>,
 }
 
 /// A token or a disfluency.
@@ -83,25 +93,40 @@ fn fill(utterance: &mut Utterance, line: Line) -> Result<(), String> {
         }
         utterance.tokens.push(token);
     }
-    for span in line.disfluencies.unwrap_or_default() {
-        utterance.disfluencies.push(Disfluency {
+    let disfluency = |span: Span| -> Result<Disfluency, String> {
+        Ok(Disfluency {
             kind: span.kind.ok_or("a disfluency has no \"kind\"")?,
             bytes: bytes(span.chars)?,
             repair_type: span.repair_type,
             repair: span.repair.map(bytes).transpose()?,
             time: time(span.start, span.end),
             p: span.p.map(|p| p.clamp(0.0, 1.0)),
-        });
+        })
+    };
+    let all = |spans: Vec<Span>| spans.into_iter().map(disfluency).collect::<Result<Vec<_>, _>>();
+    utterance.disfluencies = all(line.disfluencies.unwrap_or_default())?;
+    for Ranked { log_p, disfluencies } in line.nbest.and_then(ranked).unwrap_or_default() {
+        utterance.alternatives.push(Alternative { disfluencies: all(disfluencies)?, log_p });
+    }
+    if let Some(mut ends) = line.sentence_ends {
+        ends.sort_unstable();
+        let ends = ends.into_iter().map(|end| Ok(bytes([end, end])?.end));
+        utterance.sentence_ends = Some(ends.collect::<Result<_, String>>()?);
     }
     utterance.sort_disfluencies();
     Ok(())
+}
+
+/// A recogniser may have its own `nbest`, of transcripts, which is passed over like any other field.
+fn ranked(nbest: &RawValue) -> Option<Vec<Ranked>> {
+    serde_json::from_str(nbest.get()).ok()
 }
 
 fn time(start: Option<f64>, end: Option<f64>) -> Option<Interval> {
     Some(interval(start?, end?))
 }
 
-/// Rewrites the tokens and disfluencies of each line that has changed, since their offsets have.
+/// Rewrites the lists of each line that has changed, since their offsets have.
 pub(crate) fn update_spans(
     source: &str,
     changed: impl Iterator<Item = Option<Utterance>>,
@@ -112,13 +137,23 @@ pub(crate) fn update_spans(
         #[serde(borrow)]
         tokens: Option<&'a RawValue>,
         disfluencies: Option<&'a RawValue>,
+        sentence_ends: Option<&'a RawValue>,
+        nbest: Option<&'a RawValue>,
     }
     for (value, utterance) in json::values(source).zip(changed) {
         let Some(utterance) = utterance else { continue };
         let (old, new): (Lists, _) =
             (json::parse(source, value?)?, write::jsonl::Line::new(&utterance));
-        let lists = [serde_json::to_string(&new.tokens), serde_json::to_string(&new.disfluencies)];
-        for (old, new) in [old.tokens, old.disfluencies].into_iter().zip(lists) {
+        let lists = [
+            serde_json::to_string(&new.tokens),
+            serde_json::to_string(&new.disfluencies),
+            serde_json::to_string(&new.sentence_ends),
+            serde_json::to_string(&new.nbest),
+        ];
+        let nbest = old.nbest.filter(|nbest| ranked(nbest).is_some());
+        for (old, new) in
+            [old.tokens, old.disfluencies, old.sentence_ends, nbest].into_iter().zip(lists)
+        {
             let new = new.map_err(|error| Fault::new(error.to_string()))?;
             old.inspect(|old| splices.replace(range_in(source, old.get()), new));
         }

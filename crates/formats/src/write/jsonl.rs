@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 
 use serde::Serialize;
-use yodomi_transcript::{Interval, Kind, Lang, RepairType, Utterance};
+use yodomi_transcript::{Disfluency, Interval, Kind, Lang, RepairType, Utterance};
 
 /// An utterance as it is serialised.
 #[derive(Serialize)]
@@ -19,6 +19,16 @@ pub(crate) struct Line<'a> {
     time: Option<Times>,
     pub tokens: Vec<Span<'a>>,
     pub disfluencies: Vec<Finding<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sentence_ends: Option<Vec<usize>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub nbest: Vec<Ranked<'a>>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Ranked<'a> {
+    log_p: f32,
+    disfluencies: Vec<Finding<'a>>,
 }
 
 #[derive(Serialize)]
@@ -72,13 +82,18 @@ impl<'a> Line<'a> {
             chars: chars(bytes),
             time: time.map(Times::from),
         };
-        let disfluencies = utterance.disfluencies.iter().map(|found| Finding {
+        let finding = |found: &Disfluency| Finding {
             kind: found.kind,
             repair_type: found.repair_type,
             span: span(&found.bytes, utterance.time_of_disfluency(found)),
             repair: found.repair.as_ref().map(chars),
             p: found.p,
+        };
+        let nbest = utterance.alternatives.iter().map(|alternative| Ranked {
+            log_p: alternative.log_p,
+            disfluencies: alternative.disfluencies.iter().map(finding).collect(),
         });
+        let in_chars = |ends: &Vec<usize>| ends.iter().map(|&end| chars(&(end..end))[0]).collect();
         Self {
             id: &utterance.id,
             speaker: utterance.speaker.as_deref(),
@@ -87,7 +102,9 @@ impl<'a> Line<'a> {
             text,
             time: utterance.time.map(Times::from),
             tokens: utterance.tokens.iter().map(|token| span(&token.bytes, token.time)).collect(),
-            disfluencies: disfluencies.collect(),
+            disfluencies: utterance.disfluencies.iter().map(finding).collect(),
+            sentence_ends: utterance.sentence_ends.as_ref().map(in_chars),
+            nbest: nbest.collect(),
         }
     }
 }
