@@ -2,6 +2,7 @@
 
 mod data;
 mod prepare;
+mod recognised;
 mod score;
 
 use std::process::{Command, Output};

@@ -59,3 +59,23 @@ fn a_hypothesis_that_does_not_fit_gets_no_score() {
     scratch.write("plain/text", "u1 we\n");
     scratch.fail("score plain half.bio", "no file \"annotations\"");
 }
+
+#[test]
+fn an_n_best_list_gives_its_oracle() {
+    let scratch = Scratch::with(&[
+        ("ref/text", "u1 we took the the early ferry\nu2 it it sank\n"),
+        // The first is not what a model would choose, but among what it considers.
+        ("ref/annotations", "u1 we took the the early ferry\nu2 [ it + it ] sank\n"),
+    ]);
+    for flags in ["", " --no-rerank"] {
+        scratch.succeed(&format!("tag ref --nbest 5 -o listed.jsonl{flags}"));
+        let results: Value =
+            serde_json::from_str(&scratch.succeed("score ref listed.jsonl --to json")).unwrap();
+        let (report, f1) =
+            (&results["hypotheses"][0], |scores: &Value| scores["token"]["f1"].as_f64());
+        assert!(f1(&report["scores"]["reparandum"]) < Some(1.0));
+        assert_eq!(f1(&report["scores"]["reparandum/oracle"]), Some(1.0));
+        assert!((2..=5).contains(&report["nbest"].as_u64().unwrap()));
+    }
+    scratch.fail("tag ref --nbest 5 --to bracket", "--nbest needs --to jsonl");
+}

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 use clap::{Args, Subcommand};
-use yodomi_corpus::prepare::{Prepared, ami, csj, disfl_qa, earnings22, hazumi, primock57, swbd};
+use yodomi_corpus::prepare::{
+    Prepared, ami, csj, disfl_qa, earnings22, hazumi, primock57, swbd, swbd_asr,
+};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -27,6 +29,14 @@ enum Corpus {
         /// johnson, zayats or whole-words [default: the text as written]
         #[arg(long)]
         preset: Option<swbd::Preset>,
+    },
+    /// A recogniser's incremental output for Switchboard, from its *_increco.text files
+    SwbdAsr {
+        #[command(flatten)]
+        folders: Folders,
+        /// What `prepare swbd` wrote, to add the transcripts of the same sides
+        #[arg(long, value_name = "DIR")]
+        reference: Option<PathBuf>,
     },
     /// The AMI meetings, from their manual annotations
     Ami {
@@ -70,6 +80,11 @@ pub fn run(arguments: Arguments) -> anyhow::Result<()> {
         Corpus::Swbd { folders, times, audio, preset } => {
             let extras: Vec<_> = times.iter().chain(audio).map(PathBuf::as_path).collect();
             (swbd::prepare(&folders.source, &extras, *preset)?, folders, audio.as_deref())
+        }
+        Corpus::SwbdAsr { folders, reference } => {
+            let (prepared, streams) = swbd_asr::prepare(&folders.source, reference.as_deref())?;
+            streams.write(&folders.dir)?;
+            (prepared, folders, None)
         }
         Corpus::Ami { folders, audio } => {
             let audio = audio.as_deref();

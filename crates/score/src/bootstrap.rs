@@ -66,6 +66,11 @@ pub fn compare(
     Some(comparisons.collect())
 }
 
+/// Compares two hypotheses by their counts in each recording, as [`compare`] does.
+pub fn compare_counts(recordings: &[[Counts; 2]], samples: usize) -> Option<Difference> {
+    (recordings.len() >= FEWEST_RECORDINGS && samples > 0).then(|| resample(recordings, samples))
+}
+
 fn resample(recordings: &[[Counts; 2]], samples: usize) -> Difference {
     // A fixed seed: the same files give the same figures.
     let mut rng = rand_pcg::Pcg64Mcg::seed_from_u64(1);

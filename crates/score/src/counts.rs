@@ -27,9 +27,14 @@ impl Counts {
         ratio(2 * self.correct, self.reference + self.hypothesis)
     }
 
+    /// Misses and false alarms.
+    pub fn errors(self) -> usize {
+        self.reference + self.hypothesis - 2 * self.correct
+    }
+
     /// Misses and false alarms per mark of the reference. It can exceed 1.
     pub fn error_rate(self) -> f64 {
-        ratio(self.reference + self.hypothesis - 2 * self.correct, self.reference)
+        ratio(self.errors(), self.reference)
     }
 }
 
@@ -41,6 +46,6 @@ impl std::ops::AddAssign for Counts {
     }
 }
 
-fn ratio(part: usize, whole: usize) -> f64 {
+pub(crate) fn ratio(part: usize, whole: usize) -> f64 {
     if whole == 0 { 0.0 } else { part as f64 / whole as f64 }
 }

@@ -3,7 +3,7 @@
 /// A hypothesis that is malformed, or does not fit its reference.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
-    /// A line of BIO columns is wrong.
+    /// A line of BIO columns or of events is wrong.
     #[error("line {line}: {cause}")]
     Line {
         /// The line, from 1.
@@ -17,6 +17,16 @@ pub enum Error {
         /// How many.
         count: usize,
         /// The ID of the first.
+        example: String,
+    },
+    /// Some of the reference's speakers or recordings have no counterpart.
+    #[error("it lacks {count} of the reference's {what}, such as {example}")]
+    Absent {
+        /// How many.
+        count: usize,
+        /// What they are.
+        what: &'static str,
+        /// The name of the first.
         example: String,
     },
     /// An ID cannot be matched, because it comes twice.

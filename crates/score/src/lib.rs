@@ -1,18 +1,26 @@
 //! Precision, recall and significance of disfluency labels.
 
+mod align;
+mod aligned;
 pub mod bio;
 mod bootstrap;
 mod counts;
 mod error;
+pub mod events;
 mod matching;
 mod measure;
 mod mistakes;
+mod oracle;
+mod strands;
 mod timing;
 
-pub use bootstrap::{Comparison, Difference, FEWEST_RECORDINGS, compare};
+pub use align::{WordErrors, align};
+pub use aligned::{Aligned, Points, align_up};
+pub use bootstrap::{Comparison, Difference, FEWEST_RECORDINGS, compare, compare_counts};
 pub use counts::Counts;
 pub use error::Error;
 pub use matching::{Pairing, match_up};
 pub use measure::{Measure, Options, Score, Scores, score};
 pub use mistakes::{Mistake, mistakes};
+pub use oracle::{Oracle, oracle};
 pub use timing::{TimeErrors, time_errors};

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use yodomi_transcript::{Disfluency, Utterance, normal_form};
+use yodomi_transcript::{Alternative, Disfluency, Utterance, normal_form};
 
 use crate::Error;
 
@@ -82,11 +82,20 @@ fn project(reference: &Utterance, hypothesis: &Utterance) -> Result<Utterance, E
         let marks_letters = first < end && !bytes.is_empty();
         marks_letters.then(|| reference.bytes_of(&(ours[first].1..ours[end - 1].1 + 1)))
     };
-    let spans = hypothesis.disfluencies.iter().filter_map(|span| {
+    let moved = |span: &Disfluency| {
         let repair = span.repair.as_ref().and_then(relocate);
         Some(Disfluency { bytes: relocate(&span.bytes)?, repair, ..span.clone() })
+    };
+    let all_moved = |spans: &[Disfluency]| spans.iter().filter_map(moved).collect();
+    let alternatives = hypothesis.alternatives.iter().map(|alternative| Alternative {
+        disfluencies: all_moved(&alternative.disfluencies),
+        log_p: alternative.log_p,
     });
-    let mut projected = Utterance { disfluencies: spans.collect(), ..reference.clone() };
+    let mut projected = Utterance {
+        disfluencies: all_moved(&hypothesis.disfluencies),
+        alternatives: alternatives.collect(),
+        ..reference.clone()
+    };
     projected.tokens.iter_mut().for_each(|token| token.time = None);
     let mut first = 0;
     for word in ours.chunk_by(|a, b| a.1 == b.1) {

@@ -88,8 +88,18 @@ impl Scores {
 impl Measure {
     /// The outermost spans in order, as ranges of `scored`.
     pub(crate) fn spans(&self, utterance: &Utterance, scored: &[usize]) -> Vec<Range<usize>> {
+        self.spans_among(&utterance.disfluencies, utterance, scored)
+    }
+
+    /// The same for other disfluencies than the utterance's own.
+    pub(crate) fn spans_among(
+        &self,
+        disfluencies: &[Disfluency],
+        utterance: &Utterance,
+        scored: &[usize],
+    ) -> Vec<Range<usize>> {
         let place = |token| scored.partition_point(|&index| index < token);
-        let mut spans: Vec<_> = (utterance.disfluencies.iter())
+        let mut spans: Vec<_> = (disfluencies.iter())
             .filter_map(|disfluency| self.bytes(disfluency).filter(|bytes| !bytes.is_empty()))
             .map(|bytes| utterance.tokens_in(bytes))
             .map(|tokens| place(tokens.start)..place(tokens.end))
@@ -144,7 +154,11 @@ pub(crate) fn covered(spans: &[Range<usize>]) -> Vec<usize> {
 }
 
 /// Counts what two lists share; both are sorted by `key`.
-fn compare<T, K: Ord>(reference: &[T], hypothesis: &[T], key: impl Fn(&T) -> K) -> Counts {
+pub(crate) fn compare<T, K: Ord>(
+    reference: &[T],
+    hypothesis: &[T],
+    key: impl Fn(&T) -> K,
+) -> Counts {
     let shared = |item: &&T| reference.binary_search_by_key(&key(item), &key).is_ok();
     let correct = hypothesis.iter().filter(shared).count();
     Counts { reference: reference.len(), hypothesis: hypothesis.len(), correct }

@@ -1,6 +1,6 @@
 //! Scores for programs to read, as ratios and seconds.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use yodomi_score::{Counts, Difference};
 
 use super::Report;
@@ -10,18 +10,26 @@ pub(super) fn results(reports: &[Report]) -> Value {
 }
 
 fn hypothesis(report: &Report) -> Value {
-    let scores = report.scores.iter().map(|(measure, score)| {
-        (measure.to_string(), json!({ "token": counts(score.tokens), "span": counts(score.spans) }))
-    });
-    let mut object = json!({ "name": report.name, "scores": Map::from_iter(scores) });
+    let mut object = json!({ "name": report.name, "scores": {} });
+    for row in report.rows() {
+        object["scores"][&row.measure][row.unit] = counts(row.counts);
+        if let Some(gain) = row.gain {
+            object["against_first"][&row.measure][row.unit] = difference(gain);
+        }
+    }
+    if let Some(oracle) = report.oracle {
+        object["nbest"] = oracle.longest.into();
+    }
+    if let Some(words) = report.alignment.as_ref().map(|alignment| alignment.words) {
+        object["word_errors"] = json!({
+            "reference": words.reference, "substitutions": words.substitutions,
+            "deletions": words.deletions, "insertions": words.insertions, "rate": words.rate(),
+        });
+    }
     if let Some(times) = report.times {
         object["median_time_error"] = json!({
             "tokens": times.tokens, "start": times.start, "middle": times.middle, "end": times.end,
         });
-    }
-    for row in &report.comparisons {
-        object["against_first"][row.measure.to_string()] =
-            json!({ "token": difference(row.tokens), "span": difference(row.spans) });
     }
     if !report.errors.is_empty() {
         let errors = report.errors.iter().map(|error| {

@@ -1,5 +1,6 @@
 //! `yodomi score`.
 
+mod aligned;
 mod json;
 mod page;
 mod table;
@@ -7,18 +8,20 @@ mod table;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::{Args, ValueEnum};
 use yodomi_clean::CleanOptions;
 use yodomi_corpus::DataDir;
 use yodomi_corpus::prepare::swbd::Preset;
 use yodomi_formats::{Document, Format, ReadOptions};
 use yodomi_score::{
-    Comparison, FEWEST_RECORDINGS, Measure, Options, Pairing, Score, TimeErrors, bio,
+    Comparison, Counts, Difference, Error, FEWEST_RECORDINGS, Measure, Options, Oracle, Pairing,
+    Score, TimeErrors, bio, events,
 };
 use yodomi_transcript::encoding::decode;
 use yodomi_transcript::{Kind, Utterance};
 
+use self::aligned::Alignment;
 use crate::output::{protect_inputs, write_to};
 
 /// Tokens shown on each side of an error.
@@ -28,7 +31,7 @@ const CONTEXT_TOKENS: usize = 8;
 pub struct Arguments {
     /// The truth: a data directory, JSON lines or BIO columns
     reference: PathBuf,
-    /// What to score, in the same forms. Each after the first is compared with the first
+    /// What to score, in the same forms or as the events of `stream`. Each after the first is compared with the first
     #[arg(required = true)]
     hypotheses: Vec<PathBuf>,
     /// johnson, zayats or whole-words: leave uh and um unscored, as the papers do
@@ -43,6 +46,10 @@ pub struct Arguments {
     /// Match utterances by their order instead of their IDs
     #[arg(long)]
     by_order: bool,
+    /// Align each speaker's words to the reference's, as for recogniser output, and also score
+    /// word errors, interruption points and sentence boundaries
+    #[arg(long, conflicts_with = "by_order")]
+    align: bool,
     /// Resamplings of the paired bootstrap
     #[arg(long, value_name = "N", default_value_t = 2000)]
     #[arg(value_parser = clap::value_parser!(u32).range(100..=1_000_000))]
@@ -75,11 +82,43 @@ struct Report {
     /// The measures that either side uses.
     scores: Vec<(Measure, Score)>,
     times: Option<TimeErrors>,
+    oracle: Option<Oracle>,
+    /// Only with `--align`.
+    alignment: Option<Alignment>,
     /// Against the first hypothesis.
     comparisons: Vec<Comparison>,
     errors: Vec<InContext>,
     /// Only for a page.
     curves: Vec<(Kind, Vec<[f64; 2]>)>,
+}
+
+/// One line of results.
+struct Row {
+    measure: String,
+    unit: &'static str,
+    counts: Counts,
+    /// Against the first hypothesis.
+    gain: Option<Difference>,
+}
+
+impl Report {
+    fn rows(&self) -> Vec<Row> {
+        let mut rows = Vec::new();
+        for (measure, score) in &self.scores {
+            let comparison = self.comparisons.iter().find(|row| row.measure == *measure);
+            let row = |unit, counts, gain| Row { measure: measure.to_string(), unit, counts, gain };
+            rows.push(row("token", score.tokens, comparison.map(|gains| gains.tokens)));
+            rows.push(row("span", score.spans, comparison.map(|gains| gains.spans)));
+        }
+        rows.extend(self.oracle.map(|Oracle { kind, tokens: counts, .. }| Row {
+            measure: format!("{kind}/oracle"),
+            unit: "token",
+            counts,
+            gain: None,
+        }));
+        rows.extend(self.alignment.iter().flat_map(Alignment::rows));
+        rows
+    }
 }
 
 /// A mistake, with the text before it, its own, and the text after it.
@@ -105,16 +144,22 @@ pub fn run(arguments: Arguments) -> Result<()> {
         utterance.id = format!("{number}");
     }
     let mut baseline: Option<Vec<Utterance>> = None;
-    let mut reports = Vec::new();
+    let mut reports: Vec<Report> = Vec::new();
     for path in &arguments.hypotheses {
         let name = path.display().to_string();
         let given = read(path)?;
         let pairing = if by_order || lacks_ids(&given) { Pairing::Order } else { Pairing::Id };
-        let hypothesis =
-            yodomi_score::match_up(&reference, &given, pairing).context(name.clone())?;
-        if let extra @ 1.. = given.len().saturating_sub(reference.len()) {
-            log::warn!("{name}: utterances not scored, as the reference lacks them: {extra}");
-        }
+        let (hypothesis, alignment) = if arguments.align {
+            let aligned = yodomi_score::align_up(&reference, &given).context(name.clone())?;
+            if let extra @ 1.. = aligned.unscored {
+                log::warn!("{name}: speakers not scored, as the reference lacks them: {extra}");
+            }
+            let first = reports.first().and_then(|first| first.alignment.as_ref());
+            let alignment = Alignment::new(&aligned, first, arguments.samples as usize);
+            (aligned.utterances, Some(alignment))
+        } else {
+            (matched(&reference, &given, pairing, &name)?, None)
+        };
         let mut scores = yodomi_score::score(&reference, &hypothesis, &options).0;
         scores.retain(|(_, score)| *score != Score::default());
         let mut comparisons = Vec::new();
@@ -132,7 +177,18 @@ pub fn run(arguments: Arguments) -> Result<()> {
         let times = yodomi_score::time_errors(&reference, &hypothesis);
         let curves =
             if is_page { page::curves(&reference, &hypothesis, &options) } else { Vec::new() };
-        reports.push(Report { name, scores, times, comparisons, errors: errors.collect(), curves });
+        let (oracle, errors) =
+            (yodomi_score::oracle(&reference, &hypothesis, &options), errors.collect());
+        reports.push(Report {
+            name,
+            scores,
+            times,
+            oracle,
+            alignment,
+            comparisons,
+            errors,
+            curves,
+        });
         baseline.get_or_insert(hypothesis);
     }
     write_to(output, |out| match form {
@@ -140,6 +196,23 @@ pub fn run(arguments: Arguments) -> Result<()> {
         Form::Table => Ok(table::write(out, &reports)?),
         Form::Json => Ok(writeln!(out, "{:#}", json::results(&reports))?),
     })
+}
+
+fn matched(
+    reference: &[Utterance],
+    given: &[Utterance],
+    pairing: Pairing,
+    name: &str,
+) -> Result<Vec<Utterance>> {
+    let hypothesis =
+        yodomi_score::match_up(reference, given, pairing).map_err(|cause| match cause {
+            Error::Repeated(_) => anyhow!("{name}: {cause}"),
+            _ => anyhow!("{name}: {cause}; to score other words or other utterances, add --align"),
+        })?;
+    if let extra @ 1.. = given.len().saturating_sub(reference.len()) {
+        log::warn!("{name}: utterances not scored, as the reference lacks them: {extra}");
+    }
+    Ok(hypothesis)
 }
 
 fn lacks_ids(utterances: &[Utterance]) -> bool {
@@ -161,7 +234,9 @@ fn read(path: &Path) -> Result<Vec<Utterance>> {
         }
         .with_context(|| format!("cannot read {name}"))?;
         let text = decode(&bytes, None).context(name.clone())?;
-        if text.trim_start().starts_with('{') {
+        if events::is_events(&text) {
+            events::read(&text).context(name.clone())?
+        } else if text.trim_start().starts_with('{') {
             let options = ReadOptions { format: Some(Format::Jsonl), ..ReadOptions::default() };
             Document::from_bytes(&bytes, &name, &options)?.into_utterances()
         } else {

@@ -5,7 +5,7 @@ use std::io::{Result, Write};
 use yodomi_score::{Counts, Measure, Options};
 use yodomi_transcript::{Kind, Utterance};
 
-use super::Report;
+use super::{Report, Row};
 use crate::plot::{Series, chart, escaped};
 
 const STYLE: &str = "body { font: 16px/1.5 system-ui, sans-serif; max-width: 60rem; margin: 1rem auto; padding: 0 1rem }
@@ -58,28 +58,26 @@ pub(super) fn write(out: &mut dyn Write, reports: &[Report]) -> Result<()> {
             out,
             "<table><tr><th><th>unit<th>reference<th>found<th>correct<th>P<th>R<th>F1<th>F1 gain on the first<th>p"
         )?;
-        for (measure, score) in &report.scores {
-            let comparison = report.comparisons.iter().find(|row| row.measure == *measure);
-            for (unit, counts, gain) in [
-                ("token", score.tokens, comparison.map(|row| &row.tokens)),
-                ("span", score.spans, comparison.map(|row| &row.spans)),
-            ] {
-                let Counts { reference, hypothesis, correct } = counts;
-                let ratios = [counts.precision(), counts.recall(), counts.f1()]
-                    .map(|ratio| format!("<td>{:.1}", 100.0 * ratio))
-                    .concat();
-                let gain = gain
-                    .map(|gain| format!("<td>{:+.2}<td>{:.4}", 100.0 * gain.observed, gain.p))
-                    .unwrap_or_default();
-                writeln!(
-                    out,
-                    "<tr><th>{measure}<td>{unit}<td>{reference}<td>{hypothesis}<td>{correct}{ratios}{gain}"
-                )?;
-            }
+        for Row { measure, unit, counts, gain } in report.rows() {
+            let Counts { reference, hypothesis, correct } = counts;
+            let ratios = [counts.precision(), counts.recall(), counts.f1()]
+                .map(|ratio| format!("<td>{:.1}", 100.0 * ratio))
+                .concat();
+            let gain = gain
+                .map(|gain| format!("<td>{:+.2}<td>{:.4}", 100.0 * gain.observed, gain.p))
+                .unwrap_or_default();
+            writeln!(
+                out,
+                "<tr><th>{measure}<td>{unit}<td>{reference}<td>{hypothesis}<td>{correct}{ratios}{gain}"
+            )?;
+        }
+        writeln!(out, "</table>")?;
+        if let Some(alignment) = &report.alignment {
+            writeln!(out, "<p>{alignment}")?;
         }
         writeln!(
             out,
-            "</table>\n<details><summary>{} errors in context</summary><table class=\"errors\">",
+            "<details><summary>{} errors in context</summary><table class=\"errors\">",
             report.errors.len()
         )?;
         for error in &report.errors {

@@ -8,6 +8,7 @@ pub mod earnings22;
 pub mod hazumi;
 pub mod primock57;
 pub mod swbd;
+pub mod swbd_asr;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

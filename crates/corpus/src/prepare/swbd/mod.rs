@@ -65,7 +65,7 @@ pub fn prepare(source: &Path, extras: &[&Path], preset: Option<Preset>) -> Resul
 }
 
 /// Charniak and Johnson's split.
-fn set_of(conversation: u32) -> Option<&'static str> {
+pub(super) fn set_of(conversation: u32) -> Option<&'static str> {
     match conversation {
         2000..4000 => Some("train"),
         4000..4200 => Some("test"),
