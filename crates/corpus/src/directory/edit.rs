@@ -86,6 +86,8 @@ impl Bundle {
             part.pos.extend(self.data.pos.get(id).map(|tags| (id.clone(), tags.clone())));
             part.intended
                 .extend(self.data.intended.get(id).map(|words| (id.clone(), words.clone())));
+            part.conjunctions
+                .extend(self.data.conjunctions.get(id).map(|at| (id.clone(), at.clone())));
             part.soft.extend(self.data.soft.get(id).map(|labels| (id.clone(), labels.clone())));
             part.utterances.push(utterance.clone());
         }
@@ -146,6 +148,7 @@ impl Bundle {
         rename(&mut self.data.audio, prefix);
         rename(&mut self.data.pos, prefix);
         rename(&mut self.data.intended, prefix);
+        rename(&mut self.data.conjunctions, prefix);
         rename(&mut self.data.soft, prefix);
         self.tables.iter_mut().for_each(|table| rename(table, prefix));
     }

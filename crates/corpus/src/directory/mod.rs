@@ -30,6 +30,8 @@ pub struct DataDir {
     pub pos: FxHashMap<String, String>,
     /// By utterance ID: the token index of a fragment, and the word that it would have been.
     pub intended: FxHashMap<String, Vec<(usize, String)>>,
+    /// By utterance ID: the indices of the conjunctions that begin a sentence unit.
+    pub conjunctions: FxHashMap<String, Vec<usize>>,
     /// By utterance ID: a teacher's probabilities. Those that an entry leaves out are zero.
     pub soft: FxHashMap<String, Vec<SoftLabel>>,
 }
@@ -90,6 +92,7 @@ impl DataDir {
         self.audio.extend(other.audio);
         self.pos.extend(other.pos);
         self.intended.extend(other.intended);
+        self.conjunctions.extend(other.conjunctions);
         self.soft.extend(other.soft);
     }
 }

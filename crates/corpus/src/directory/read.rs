@@ -36,14 +36,20 @@ impl DataDir {
             }
         }
         add_word_times(&mut data.utterances, &word_times?)?;
-        data.add_token_notes(&table("pos")?, &table("intended")?)?;
+        data.add_token_notes(&table("pos")?, &table("intended")?, &table("conjunctions")?)?;
         data.soft = soft::read(&table("soft")?, &data.utterances)?;
         put_in_spoken_order(&mut data.utterances);
         Ok(data)
     }
 
-    fn add_token_notes(&mut self, pos: &Table, intended: &Table) -> Result<()> {
-        let (pos, intended) = (pos.index()?, intended.index()?);
+    fn add_token_notes(
+        &mut self,
+        pos: &Table,
+        intended: &Table,
+        conjunctions: &Table,
+    ) -> Result<()> {
+        let (pos, intended, conjunctions) =
+            (pos.index()?, intended.index()?, conjunctions.index()?);
         for utterance in &self.utterances {
             let tokens = utterance.tokens.len();
             if let Some(row) = pos.get(utterance.id.as_str()) {
@@ -52,6 +58,15 @@ impl DataDir {
                     return Err(row.error(format!("{tags} tags for {tokens} tokens")));
                 }
                 self.pos.insert(utterance.id.clone(), row.value.into());
+            }
+            if let Some(row) = conjunctions.get(utterance.id.as_str()) {
+                let fields = row.value.split_whitespace();
+                let indices =
+                    fields.map(|field| field.parse().ok().filter(|&index| index < tokens));
+                let indices = indices
+                    .collect::<Option<_>>()
+                    .ok_or_else(|| row.error(format!("expected indices below {tokens}")))?;
+                self.conjunctions.insert(utterance.id.clone(), indices);
             }
             if let Some(row) = intended.get(utterance.id.as_str()) {
                 let words = row.value.split_whitespace().map(|field| {

@@ -34,6 +34,7 @@ impl DataDir {
             ("words.ctm", sorted.par_iter().map(|u| word_times(u)).collect()),
             ("pos", table(&|u| self.pos.get(&u.id).cloned())),
             ("intended", table(&|u| Some(intended_words(self.intended.get(&u.id)?)))),
+            ("conjunctions", table(&|u| Some(indices(self.conjunctions.get(&u.id)?)))),
             ("soft", table(&|u| Some(soft::format(self.soft.get(&u.id)?)))),
             ("wav.scp", sources),
             ("reco2file_and_channel", channels),
@@ -124,6 +125,10 @@ fn word_times(utterance: &Utterance) -> String {
         }
     }
     lines
+}
+
+fn indices(tokens: &[usize]) -> String {
+    tokens.iter().map(usize::to_string).collect::<Vec<_>>().join(" ")
 }
 
 fn intended_words(words: &[(usize, String)]) -> String {

@@ -23,6 +23,8 @@ pub(super) struct Word {
     pub pos: Vec<String>,
     /// For a fragment, the word that it would have been.
     pub intended: Option<String>,
+    /// Whether it is a conjunction that begins a sentence unit.
+    pub is_conjunction: bool,
     /// Whether an utterance ends after it.
     pub is_last: bool,
 }
@@ -207,7 +209,7 @@ impl Draft {
         starts.push(text.len());
         text.pop();
         let mut utterance = Utterance::new(id, text, Some(Lang::En));
-        let (mut tags, mut intended) = (Vec::new(), Vec::new());
+        let (mut tags, mut intended, mut conjunctions) = (Vec::new(), Vec::new(), Vec::new());
         for (word, bytes) in self.words.into_iter().zip(starts.windows(2)) {
             let tokens = utterance.tokens_in(&(bytes[0]..bytes[1]));
             for (part, index) in tokens.clone().enumerate() {
@@ -215,6 +217,7 @@ impl Draft {
                     word.time.map(|time| share(time, part, tokens.len()));
                 tags.push(word.pos.join("+"));
             }
+            conjunctions.extend(tokens.clone().filter(|_| word.is_conjunction));
             intended.extend(tokens.last().zip(word.intended));
         }
         utterance.tokens.first()?;
@@ -228,6 +231,9 @@ impl Draft {
         utterance.disfluencies.dedup_by(|a, b| a.kind == b.kind && a.bytes == b.bytes);
         if tags.len() == utterance.tokens.len() && tags.iter().all(|tag| !tag.is_empty()) {
             data.pos.insert(utterance.id.clone(), tags.join(" "));
+        }
+        if !conjunctions.is_empty() {
+            data.conjunctions.insert(utterance.id.clone(), conjunctions);
         }
         if !intended.is_empty() {
             data.intended.insert(utterance.id.clone(), intended);

@@ -113,6 +113,9 @@ impl Side {
         match self.braces.pop() {
             Some(('E', start)) => spans.push(Span::new(Kind::EditingTerm, start..words.len())),
             Some(('D', start)) => spans.push(Span::new(Kind::Marker, start..words.len())),
+            Some(('C', start)) => {
+                words[start..].iter_mut().for_each(|word| word.is_conjunction = true)
+            }
             // Hesitations are marked by their spelling. The rest, oh and huh above all, mean something.
             Some(('F', start)) => spans.extend(
                 (start..words.len())
