@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail, ensure};
 use clap::ColorChoice;
 use yodomi_clean::CleanOptions;
-use yodomi_formats::{Format, Output, Writer};
-use yodomi_transcript::Kind;
+use yodomi_engine::{Streamer, stream};
+use yodomi_formats::{Cleaning, Document, Format, Output, Writer};
 
 use crate::batch::for_each_input;
 use crate::input::{ReadArguments, documents};
 use crate::labeller::{LabelArguments, Labeller};
 use crate::output::{protect_inputs, write_to};
+use crate::removal::RemovalArguments;
 
 /// Write transcripts back without their disfluencies
 #[derive(clap::Args)]
@@ -42,21 +43,12 @@ pub struct Arguments {
     #[arg(long, alias = "colour", value_name = "WHEN", default_value_t)]
     color: ColorChoice,
 
-    /// The kinds to remove; marker and backchannel are the others
-    #[arg(long, value_name = "KINDS", value_delimiter = ',', default_values_t = CleanOptions::DEFAULT_KINDS)]
-    remove: Vec<Kind>,
+    /// Also end sentences and add commas and capitals, as `stream` does
+    #[arg(long, conflicts_with_all = ["audio", "marked"])]
+    punctuate: bool,
 
-    /// The least probability at which a finding is removed
-    #[arg(long, value_name = "P", default_value_t = CleanOptions::DEFAULT_THRESHOLD, value_parser = probability)]
-    threshold: f32,
-
-    /// Never remove this word or phrase; can be repeated
-    #[arg(long, value_name = "WORD", value_delimiter = ',')]
-    keep: Vec<String>,
-
-    /// Always remove this word or phrase, in any language; can be repeated
-    #[arg(long, value_name = "WORD", value_delimiter = ',')]
-    filler: Vec<String>,
+    #[command(flatten)]
+    removal: RemovalArguments,
 
     /// Run no model: remove only what the input marks, and the --filler words
     #[arg(long, conflicts_with = "audio")]
@@ -86,10 +78,6 @@ fn target(name: &str) -> Result<Target, String> {
     }
 }
 
-fn probability(text: &str) -> Result<f32, &'static str> {
-    text.parse().ok().filter(|p| (0.0..=1.0).contains(p)).ok_or("a probability is from 0 to 1")
-}
-
 pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let inputs = &arguments.inputs;
     ensure!(
@@ -98,13 +86,11 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     );
     let cleaner = Cleaner {
         arguments,
-        labeller: (!arguments.marked).then(|| arguments.label.labeller()).transpose()?,
-        options: CleanOptions {
-            remove: arguments.remove.clone(),
-            threshold: arguments.threshold,
-            keep: arguments.keep.clone(),
-            fillers: arguments.filler.clone(),
-        },
+        labeller: (!arguments.marked && !arguments.punctuate)
+            .then(|| arguments.label.labeller())
+            .transpose()?,
+        streamer: arguments.punctuate.then(|| arguments.label.model.streamer()).transpose()?,
+        options: arguments.removal.options(),
     };
     let destinations = destinations(arguments)?;
     let job = |input: &Path| {
@@ -165,6 +151,7 @@ fn destinations(arguments: &Arguments) -> anyhow::Result<HashMap<&Path, PathBuf>
 struct Cleaner<'a> {
     arguments: &'a Arguments,
     labeller: Option<Labeller<'a>>,
+    streamer: Option<Streamer>,
     options: CleanOptions,
 }
 
@@ -178,9 +165,11 @@ impl Cleaner<'_> {
         let arguments = self.arguments;
         let output = arguments.to.and_then(|to| to.output);
         let mut writer = Writer::new(out, output.unwrap_or(Output::Text));
-        for document in
-            documents(input, &arguments.read.options(), arguments.label.audio.is_some())?
-        {
+        for document in documents(
+            input,
+            &arguments.read.options(),
+            arguments.label.audio.is_some() || arguments.punctuate,
+        )? {
             let mut document = document?;
             let named = destination.and_then(|path| path.extension()?.to_str()?.parse().ok());
             let is_general = |format| matches!(format, Format::Text | Format::Json | Format::Jsonl);
@@ -201,7 +190,7 @@ impl Cleaner<'_> {
             }) {
                 document.decompress()?;
             }
-            let (name, cleaning) = (document.name(), document.clean(&self.options));
+            let (name, cleaning) = (document.name(), self.cleaning(&document)?);
             if let [first, ..] = cleaning.refused() {
                 let count = cleaning.refused().len();
                 log::warn!(
@@ -221,6 +210,14 @@ impl Cleaner<'_> {
             }
         }
         Ok(writer.finish()?)
+    }
+
+    fn cleaning<'d>(&self, document: &'d Document) -> anyhow::Result<Cleaning<'d>> {
+        let Some(streamer) = &self.streamer else { return Ok(document.clean(&self.options)) };
+        let options = self.arguments.label.model.stream_options(self.options.clone());
+        let lang = self.arguments.read.options().lang;
+        let session = streamer.session(stream::Options { lang, ..options })?;
+        Ok(document.follow(session.punctuate(document.utterances()), &self.options))
     }
 
     fn is_coloured(&self, destination: Option<&Path>) -> bool {

@@ -10,8 +10,10 @@ mod models;
 mod output;
 mod plot;
 mod prepare;
+mod removal;
 mod score;
 mod stats;
+mod stream;
 mod tag;
 mod train;
 
@@ -43,6 +45,7 @@ enum Command {
     Tag(tag::Arguments),
     Clean(clean::Arguments),
     Stats(stats::Arguments),
+    Stream(stream::Arguments),
     Train(train::Arguments),
     Models(models::Arguments),
     /// Turn a corpus, as distributed, into data directories
@@ -96,6 +99,7 @@ fn dispatch(arguments: Arguments) -> anyhow::Result<()> {
             Command::Tag(arguments) => tag::run(arguments),
             Command::Clean(arguments) => clean::run(&arguments),
             Command::Stats(arguments) => stats::run(&arguments),
+            Command::Stream(arguments) => stream::run(&arguments),
             Command::Train(arguments) => train::run(arguments),
             Command::Models(arguments) => models::run(arguments),
             Command::Prepare(arguments) => prepare::run(arguments),

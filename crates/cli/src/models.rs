@@ -3,7 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Context;
-use yodomi_engine::{BUILT_IN, Engine, LoadOptions, Options, Precision, model_bytes};
+use yodomi_engine::{
+    BUILT_IN, BUILT_IN_STREAMING, CleanOptions, Engine, LoadOptions, Options, Precision, Streamer,
+    model_bytes, stream,
+};
 use yodomi_model::{FORMAT_VERSION, ModelFile};
 
 use crate::output::write_to;
@@ -45,14 +48,31 @@ enum NumberType {
 }
 
 impl ModelArguments {
-    /// Loads the chosen model, or readies the built-in ones.
-    pub fn engine(&self) -> anyhow::Result<Engine> {
+    fn load_options(&self) -> LoadOptions {
         let precision = match self.precision {
             NumberType::F32 => Precision::F32,
             NumberType::Bf16 => Precision::Bf16,
             NumberType::Int8 => Precision::Int8,
         };
-        let options = LoadOptions { precision, rerank: !self.no_rerank };
+        LoadOptions { precision, rerank: !self.no_rerank }
+    }
+
+    /// Loads the chosen model, or the built-in ones, for live speech.
+    pub fn streamer(&self) -> anyhow::Result<Streamer> {
+        Ok(match &self.model {
+            Some(model) => Streamer::with_model(model, self.load_options())?,
+            None => Streamer::built_in(self.load_options())?,
+        })
+    }
+
+    /// The options for live speech, with the default delays.
+    pub fn stream_options(&self, clean: CleanOptions) -> stream::Options {
+        stream::Options { guards: !self.no_guards, clean, ..Default::default() }
+    }
+
+    /// Loads the chosen model, or readies the built-in ones.
+    pub fn engine(&self) -> anyhow::Result<Engine> {
+        let options = self.load_options();
         Ok(match &self.model {
             Some(model) => Engine::with_model(model, options)?,
             None => Engine::built_in(options),
@@ -81,6 +101,7 @@ pub struct Arguments {
 pub fn run(Arguments { mut models }: Arguments) -> anyhow::Result<()> {
     if models.is_empty() {
         models.extend(BUILT_IN.iter().map(|(name, ..)| PathBuf::from(name)));
+        models.extend(BUILT_IN_STREAMING.iter().map(|(name, _)| PathBuf::from(name)));
     }
     write_to(None, |out| {
         for model in &models {

@@ -6,7 +6,7 @@ use std::path::Path;
 use yodomi_model::model_path;
 use yodomi_transcript::Lang;
 
-use crate::{Engine, Error, LoadOptions, Model};
+use crate::{BUILT_IN_STREAMING, Engine, Error, LoadOptions, Model};
 
 /// Each built-in model's name, language and file.
 pub static BUILT_IN: &[(&str, Lang, &[u8])] = &[
@@ -29,8 +29,9 @@ pub fn model_bytes(model: &Path) -> Result<Cow<'static, [u8]>, Error> {
         name: model.display().to_string(),
         cause: cause.into(),
     };
-    match find(model) {
-        Some(&(_, _, bytes)) => Ok(bytes.into()),
+    let streaming = BUILT_IN_STREAMING.iter().find(|(known, _)| Path::new(known) == model);
+    match find(model).map(|found| found.2).or(streaming.map(|found| found.1)) {
+        Some(bytes) => Ok(bytes.into()),
         None => Ok(std::fs::read(model_path(model)).map_err(unreadable)?.into()),
     }
 }

@@ -42,6 +42,7 @@ mod placing;
 mod sound;
 #[cfg(feature = "audio")]
 mod soundtrack;
+mod streaming;
 mod window;
 
 pub use built_in::{BUILT_IN, model_bytes};
@@ -52,9 +53,11 @@ pub use model::{LoadOptions, Model};
 pub use sound::Sound;
 #[cfg(feature = "audio")]
 pub use soundtrack::Soundtrack;
+pub use streaming::{BUILT_IN_STREAMING, Streamer};
 pub use yodomi_clean::CleanOptions;
 #[cfg(feature = "audio")]
 pub use yodomi_features::{Channel, Recording};
 pub use yodomi_formats::{Document, ReadOptions};
 pub use yodomi_ops::Precision;
+pub use yodomi_stream as stream;
 pub use yodomi_transcript::{Disfluency, Kind, Lang, Utterance};

@@ -8,6 +8,7 @@ use yodomi_channel::lstm::LanguageModel;
 use yodomi_fusion::Fusion;
 use yodomi_model::{Detector, ModelFile};
 use yodomi_ops::Precision;
+use yodomi_stream::LiveTagger;
 use yodomi_tagger::Tagger;
 use yodomi_transcript::Lang;
 
@@ -28,7 +29,10 @@ impl Default for LoadOptions {
     }
 }
 
-fn load(bytes: &[u8], options: LoadOptions) -> Result<Box<dyn Detector>, yodomi_model::Error> {
+pub(crate) fn load(
+    bytes: &[u8],
+    options: LoadOptions,
+) -> Result<Box<dyn Detector>, yodomi_model::Error> {
     let file = ModelFile::parse(bytes)?;
     let tagger_alone = !options.rerank && file.parts().any(|part| part == Tagger::NAME);
     Ok(match if tagger_alone { Tagger::NAME } else { &file.system } {
@@ -36,6 +40,7 @@ fn load(bytes: &[u8], options: LoadOptions) -> Result<Box<dyn Detector>, yodomi_
         ChannelModel::NAME => Box::new(ChannelModel::load(&file, ChannelModel::NAME)?),
         Fusion::NAME => Box::new(Fusion::load(&file, options.precision)?),
         LanguageModel::NAME => return Err(yodomi_model::Error::OnlyAPart(file.system)),
+        LiveTagger::NAME => return Err(yodomi_model::Error::OnlyStreams),
         other => return Err(yodomi_model::Error::System(other.to_owned())),
     })
 }

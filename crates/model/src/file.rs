@@ -52,6 +52,9 @@ pub enum Error {
     /// It finds nothing by itself.
     #[error("\"{0}\" is only a part of a system; name it under [parts] and train a fusion")]
     OnlyAPart(String),
+    /// It is for live speech.
+    #[error("it is a streaming model, for `stream` and `clean --punctuate`")]
+    OnlyStreams,
     /// Something is missing from it or makes no sense.
     #[error("the model is damaged: {0}")]
     Damaged(String),

@@ -2,7 +2,6 @@
 //!
 //! Stored models depend on these numbers: add new cues after the last, in a table of their own.
 
-use rand::Rng;
 use yodomi_ops::{Bags, Random, Sequences};
 
 use crate::sentence::{Mark, Sentence, Word};
@@ -100,10 +99,9 @@ impl TokenInputs {
             for (index, word) in words.iter().enumerate() {
                 let form = config.visible(&word.form);
                 let number = vocabulary.number(form);
-                let forgotten = forget.as_mut().is_some_and(|(rate, random)| {
-                    let rarity = number as f32 / vocabulary.size() as f32;
-                    random.random::<f32>() < *rate * (0.2 + 8.0 * rarity)
-                });
+                let forgotten = forget
+                    .as_mut()
+                    .is_some_and(|(rate, random)| vocabulary.forgets(number, *rate, random));
                 inputs.words.push(if forgotten { 0 } else { number });
                 if config.uses(TokenInput::Spelling) {
                     add_spelling(form, &mut inputs.spelling);

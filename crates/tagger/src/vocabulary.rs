@@ -1,7 +1,9 @@
 //! Numbering what training has seen.
 
+use rand::Rng;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use yodomi_ops::Random;
 
 /// Strings numbered from 1, the most frequent first. Number 0 is every other string.
 /// It is stored as one string, with a line for each entry.
@@ -35,6 +37,13 @@ impl Vocabulary {
     /// The number of a string.
     pub fn number(&self, entry: &str) -> u32 {
         self.numbers.get(entry).copied().unwrap_or(0)
+    }
+
+    /// Whether training takes a string for unknown this time. `rate` is for one of middling
+    /// frequency; rarer ones are forgotten more often.
+    pub fn forgets(&self, number: u32, rate: f32, random: &mut Random) -> bool {
+        let rarity = number as f32 / self.size() as f32;
+        random.random::<f32>() < rate * (0.2 + 8.0 * rarity)
     }
 
     /// The string that has a number.

@@ -14,6 +14,7 @@ mod lstm_lm;
 mod optimiser;
 mod options;
 mod recipe;
+mod stream;
 mod tagger;
 mod teach;
 
@@ -29,6 +30,7 @@ pub use teach::Teacher;
 use yodomi_channel::ChannelModel;
 use yodomi_channel::lstm::LanguageModel;
 use yodomi_fusion::Fusion;
+use yodomi_stream::LiveTagger;
 use yodomi_tagger::Tagger;
 
 /// What to train on, and where to keep the results.
@@ -55,6 +57,7 @@ pub fn train(recipe: &Recipe, job: &Job) -> Result<(), Error> {
         ChannelModel::NAME => channel::train(recipe, job)?,
         LanguageModel::NAME => lstm_lm::train(recipe, job)?,
         Fusion::NAME => fusion::train(recipe, job)?,
+        LiveTagger::NAME => stream::train(recipe, job)?,
         other => return Err(recipe.error(format!("there is no system \"{other}\""))),
     };
     let path = job.output.join(yodomi_model::FILE_NAME);
