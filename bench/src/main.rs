@@ -53,6 +53,7 @@ fn measure() -> Result<(), Box<dyn Error>> {
         Some(16_000),
         vocabulary,
         None,
+        None,
         0,
     )?;
     tagger.params_mut().set_precision(if job == "train" {

@@ -244,6 +244,16 @@ impl<'a> ModelFile<'a> {
         self.parts.keys().map(String::as_str)
     }
 
+    /// Copies a part of `other`, if it has one of that name.
+    pub fn copy_part(&mut self, other: &ModelFile<'_>, part: &str) {
+        self.parts.extend(other.parts.get_key_value(part).map(|(k, v)| (k.clone(), v.clone())));
+        let prefix = format!("{part}/");
+        for (name, array) in other.arrays.iter().filter(|(name, _)| name.starts_with(&prefix)) {
+            let (dtype, shape, bytes) = (array.dtype, array.shape.clone(), array.bytes.to_vec());
+            self.arrays.insert(name.clone(), Array { dtype, shape, bytes: bytes.into() });
+        }
+    }
+
     fn put<T: Element>(&mut self, part: &str, name: &str, shape: Vec<usize>, values: &[T]) {
         let bytes = Cow::Owned(bytemuck::cast_slice(values).to_vec());
         self.arrays.insert(format!("{part}/{name}"), Array { dtype: T::DTYPE, shape, bytes });

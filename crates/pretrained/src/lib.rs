@@ -7,9 +7,11 @@ mod attention;
 mod encoder;
 mod error;
 mod layers;
+mod text;
 mod weights;
 
 pub use encoder::{Architecture, Encoder, Shape};
 pub use error::Error;
 pub use layers::{Linear, Norm};
+pub use text::TextEncoder;
 pub use weights::{Part, Safetensors, Weights};

@@ -102,6 +102,11 @@ impl Safetensors {
         open().map_err(|error| Error::file(path, error))
     }
 
+    /// The names of its tensors.
+    pub fn names(&self) -> Vec<String> {
+        self.metadata.offset_keys()
+    }
+
     fn read<T: bytemuck::Pod>(&self, (start, end): (usize, usize)) -> Result<Vec<T>, Error> {
         let mut values = bytemuck::zeroed_vec((end - start) / size_of::<T>());
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);

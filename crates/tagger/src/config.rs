@@ -100,6 +100,9 @@ pub enum TokenInput {
     Core,
     /// Its word and sound by a Japanese dictionary, and the later words that begin with that sound.
     Readings,
+    /// The scores of a fine-tuned text encoder. They go straight to the output layers, so such a
+    /// tagger may have no `layers` of its own.
+    Encoder,
 }
 
 /// The speech encoder and the attention.
@@ -195,8 +198,12 @@ impl Config {
     /// # Errors
     /// With the name of the first setting that is out of range.
     pub fn validate(&self) -> Result<(), String> {
-        let mut sizes =
-            vec![("layers", self.layers), ("units", self.units), ("embedding", self.embedding)];
+        let may_be_flat = self.uses(TokenInput::Encoder) && self.speech.is_none();
+        let mut sizes = vec![
+            ("layers", self.layers.max(usize::from(may_be_flat))),
+            ("units", self.units),
+            ("embedding", self.embedding),
+        ];
         let mut shares = vec![
             ("dropout", self.dropout, 0.95),
             ("pos-weight", self.pos_weight, 100.0),

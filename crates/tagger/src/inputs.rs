@@ -2,7 +2,7 @@
 //!
 //! Stored models depend on these numbers: add new cues after the last, in a table of their own.
 
-use yodomi_ops::{Bags, Random, Sequences};
+use yodomi_ops::{Bags, Matrix, Random, Sequences};
 
 use crate::sentence::{Mark, Sentence, Word};
 use crate::vocabulary::Vocabulary;
@@ -74,6 +74,8 @@ pub(crate) struct TokenInputs {
     pub core: Bags,
     /// Filled from the tagger's dictionary, if it has one.
     pub readings: Bags,
+    /// `[words, scores]`, from the tagger's text encoder if it has one.
+    pub scores: Option<Matrix>,
 }
 
 impl TokenInputs {
@@ -93,6 +95,7 @@ impl TokenInputs {
             cues: Bags::default(),
             core: Bags::default(),
             readings: Bags::default(),
+            scores: None,
         };
         for Sentence { words, .. } in sentences {
             let stems: Vec<Stem<'_>> = words.iter().map(Stem::new).collect();

@@ -176,6 +176,7 @@ impl Network {
             layers.push(Layer { similarity, directions });
         }
 
+        size += settings.encoder_outputs;
         let mut heads = Vec::new();
         for scheme in Scheme::all(config) {
             let (name, states) = (scheme.name(), scheme.states());
@@ -218,7 +219,7 @@ impl Network {
         inputs: TokenInputs,
         memory: Option<&Memory>,
     ) -> (Var, Vec<Var>) {
-        let TokenInputs { sequences, words, spelling, cues, core, readings } = inputs;
+        let TokenInputs { sequences, words, spelling, cues, core, readings, scores } = inputs;
         let tables = [
             (Some(self.words), words),
             (self.spelling, spelling),
@@ -249,6 +250,7 @@ impl Network {
             attention.extend(weights);
             x = states;
         }
-        (graph.dropout(&x, self.dropout), attention)
+        let top = [graph.dropout(&x, self.dropout)].into_iter().chain(scores.map(Var::constant));
+        (graph.concat(top.collect()), attention)
     }
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use yodomi_transcript::{Interval, Kind, RepairType, Utterance, normal_form};
+use yodomi_transcript::{Interval, Kind, Lang, RepairType, Utterance, normal_form};
 
 /// How a word is capitalised.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,6 +79,26 @@ impl<'a> Word<'a> {
         };
         let mark = Mark::of(utterance.text.get(token.bytes.end..next).unwrap_or_default());
         Word { form: normal_form(text), case, mark, time: token.time, pos: None }
+    }
+
+    /// Roughly as it was written, with the punctuation after it.
+    pub(crate) fn written(&self) -> String {
+        let capitals = match self.case {
+            Case::Lower => 0,
+            Case::Initial => self.form.chars().next().map_or(0, char::len_utf8),
+            Case::Upper => self.form.len(),
+        };
+        let is_wide = self.form.ends_with(|c| !char::is_ascii(&c) && Lang::Ja.has_character(c));
+        let mark = match (self.mark, is_wide) {
+            (Mark::None | Mark::Other, _) => "",
+            (Mark::Comma, false) => ",",
+            (Mark::Comma, true) => "、",
+            (Mark::Dash, _) => "...",
+            (Mark::Stop, false) => ".",
+            (Mark::Stop, true) => "。",
+            (Mark::Question, _) => "?",
+        };
+        self.form[..capitals].to_uppercase() + &self.form[capitals..] + mark
     }
 }
 

@@ -10,11 +10,13 @@ use serde::{Deserialize, Serialize};
 use yodomi_dictionary::Dictionary;
 use yodomi_model::{Calibration, Detector, Error, Hearing, Input, Labelling, ModelFile};
 use yodomi_ops::{Builder, Device, Graph, Matrix, Memory, Params, Precision, Random, Var, ctc};
+use yodomi_pretrained::TextEncoder;
 use yodomi_transcript::{Alternative, Kind, Lang, Utterance};
 
 use crate::analysis::{Analysis, Scores};
 use crate::inputs::TokenInputs;
 use crate::network::Network;
+use crate::sentence::Word;
 use crate::speech::{self, Spelling};
 use crate::vocabulary::Vocabulary;
 use crate::{Config, CoreFeatures, Sentence, TokenInput, readings};
@@ -36,6 +38,9 @@ pub(crate) struct Settings {
     pub letters: Vocabulary,
     pub pos: Vocabulary,
     pub calibration: BTreeMap<Kind, Calibration>,
+    /// How many scores its text encoder gives a word.
+    #[serde(default)]
+    pub encoder_outputs: usize,
 }
 
 /// The attention BLSTM-CRF with its weights and vocabulary.
@@ -45,6 +50,7 @@ pub struct Tagger {
     pub(crate) params: Params,
     core: Option<CoreFeatures>,
     dictionary: Option<Dictionary>,
+    text_encoder: Option<TextEncoder>,
 }
 
 impl Tagger {
@@ -63,9 +69,13 @@ impl Tagger {
         sample_rate: Option<u32>,
         sentences: impl Iterator<Item = Sentence<'a>>,
         start: Option<&Tagger>,
+        text_encoder: Option<TextEncoder>,
         seed: u64,
     ) -> Result<Self, String> {
         config.validate()?;
+        if config.uses(TokenInput::Encoder) != text_encoder.is_some() {
+            return Err("the input \"encoder\" and parts.encoder go together".into());
+        }
         let [mut words, mut letters, mut pos]: [FxHashMap<String, usize>; 3] = Default::default();
         for word in sentences.flat_map(|sentence| sentence.words) {
             if let Some(tag) = word.pos.filter(|_| config.pos_weight > 0.0) {
@@ -82,6 +92,7 @@ impl Tagger {
             letters: Vocabulary::of(letters, config.min_count, LETTER_LIMIT),
             pos: Vocabulary::of(pos, config.min_count, usize::MAX),
             calibration: BTreeMap::new(),
+            encoder_outputs: text_encoder.as_ref().map_or(0, TextEncoder::outputs),
             config,
             lang,
             sample_rate,
@@ -89,17 +100,28 @@ impl Tagger {
         if let Some(Tagger { settings: old, .. }) = start {
             (settings.words, settings.letters) = (old.words.clone(), old.letters.clone());
         }
-        let mut tagger =
-            Self::build(settings, Builder::random(seed)).map_err(|error| error.to_string())?;
+        let mut tagger = Self::build(settings, Builder::random(seed), text_encoder)
+            .map_err(|error| error.to_string())?;
         if let Some(start) = start {
             tagger.params.copy_overlap(&start.params);
         }
         Ok(tagger)
     }
 
-    fn build(settings: Settings, mut builder: Builder) -> Result<Self, Error> {
+    fn build(
+        settings: Settings,
+        mut builder: Builder,
+        text_encoder: Option<TextEncoder>,
+    ) -> Result<Self, Error> {
         let network = Network::new(&mut builder, &settings)?;
-        Ok(Self { settings, network, params: builder.finish(), core: None, dictionary: None })
+        Ok(Self {
+            settings,
+            network,
+            params: builder.finish(),
+            core: None,
+            dictionary: None,
+            text_encoder,
+        })
     }
 
     /// Reads the tagger stored as `part`.
@@ -109,7 +131,14 @@ impl Tagger {
     pub fn load(file: &ModelFile<'_>, part: &str, precision: Precision) -> Result<Self, Error> {
         let settings: Settings = file.settings(part)?;
         settings.config.validate().map_err(Error::Damaged)?;
-        let mut tagger = Self::build(settings, Builder::stored(file.matrices(part)?))?;
+        let wanted = settings.config.uses(TokenInput::Encoder);
+        let text_encoder = wanted.then(|| TextEncoder::load(file, precision)).transpose();
+        let text_encoder = text_encoder.map_err(|cause| Error::Damaged(cause.to_string()))?;
+        if text_encoder.as_ref().map_or(0, TextEncoder::outputs) != settings.encoder_outputs {
+            return Err(Error::Damaged("its text encoder is not the one it learnt with".into()));
+        }
+        let mut tagger =
+            Self::build(settings, Builder::stored(file.matrices(part)?), text_encoder)?;
         tagger.params.set_precision(precision);
         if tagger.config().uses(TokenInput::Core) {
             tagger.core = Some(CoreFeatures::load(file, part, precision)?);
@@ -120,7 +149,7 @@ impl Tagger {
         Ok(tagger)
     }
 
-    /// Stores it as `part`.
+    /// Stores it as `part`. A text encoder is a part of its own, which the caller copies.
     ///
     /// # Errors
     /// When its settings have no JSON form.
@@ -194,6 +223,11 @@ impl Tagger {
         if let Some(dictionary) = &self.dictionary {
             inputs.readings = readings::bags(dictionary, sentences);
         }
+        inputs.scores = self.text_encoder.as_ref().map(|encoder| {
+            let written =
+                |sentence: &&Sentence<'_>| sentence.words.iter().map(Word::written).collect();
+            encoder.score(&sentences.iter().map(written).collect::<Vec<_>>())
+        });
         inputs
     }
 

@@ -1,5 +1,6 @@
 //! Training the second pass over models that are trained already.
 
+use std::convert::Infallible;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
@@ -9,6 +10,7 @@ use yodomi_channel::lstm::LanguageModel;
 use yodomi_fusion::{Config, Fusion, Parts, Scorer, Trial};
 use yodomi_model::{Card, Detector, ModelFile, model_path};
 use yodomi_ops::Precision;
+use yodomi_pretrained::TextEncoder;
 use yodomi_tagger::Tagger;
 
 use crate::channel::refuse_init;
@@ -49,6 +51,12 @@ pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Er
     fusion.fit(train, dev).map_err(|cause| recipe.error(cause))?;
     let mut file = ModelFile::new(Fusion::NAME, card);
     fusion.store(&mut file).map_err(|cause| recipe.error(cause))?;
+    if let Some(path) = &parts.tagger {
+        read_part(path, Tagger::NAME, |source, _| {
+            file.copy_part(source, TextEncoder::PART);
+            Ok::<(), Infallible>(())
+        })?;
+    }
     Ok(file)
 }
 
@@ -73,7 +81,7 @@ fn read_parts(paths: &Paths) -> Result<Parts, Error> {
 pub(crate) fn read_part<T, E: Display>(
     path: &Path,
     part: &str,
-    load: impl Fn(&ModelFile<'_>, &str) -> Result<T, E>,
+    load: impl FnOnce(&ModelFile<'_>, &str) -> Result<T, E>,
 ) -> Result<T, Error> {
     let path = &model_path(path);
     let bytes = std::fs::read(path).map_err(|cause| Error::file(path, cause))?;

@@ -11,6 +11,7 @@ use yodomi_channel::lstm::LanguageModel;
 use yodomi_dictionary::Dictionary;
 use yodomi_model::{Calibration, Card, Detector, ModelFile};
 use yodomi_ops::{Gradients, Params, Precision, Random};
+use yodomi_pretrained::TextEncoder;
 use yodomi_tagger::{Augmentation, Config, CoreFeatures, Example, Sentence, Tagger, TokenInput};
 use yodomi_transcript::{Kind, Utterance};
 
@@ -45,9 +46,19 @@ struct Parts {
     embeddings: Option<PathBuf>,
     /// The source of a MeCab dictionary, for the input `readings`.
     dictionary: Option<PathBuf>,
+    /// The folder of a fine-tuned text encoder, for the input `encoder`.
+    encoder: Option<PathBuf>,
 }
 
 impl Parts {
+    /// Stores the text encoder in `file`, if there is one, and loads it as it will run.
+    fn text_encoder(&self, file: &mut ModelFile<'_>) -> Result<Option<TextEncoder>, Error> {
+        let Some(folder) = &self.encoder else { return Ok(None) };
+        let loaded = TextEncoder::import(folder, file)
+            .and_then(|()| TextEncoder::load(file, Precision::Int8));
+        loaded.map(Some).map_err(|cause| Error::file(folder, cause))
+    }
+
     fn add_to(&self, tagger: &mut Tagger, train: &[Set], recipe: &Recipe) -> Result<(), Error> {
         if tagger.config().inputs.contains(&TokenInput::Core) {
             let path = self
@@ -109,12 +120,14 @@ pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Er
     }
 
     let (config, lang) = (settings.tagger.clone(), data::language(&train));
+    let mut file = ModelFile::new(Tagger::NAME, settings.card.clone());
     let mut tagger = Tagger::new(
         config,
         lang,
         sample_rate,
         sentences(&train),
         start.as_ref(),
+        settings.parts.text_encoder(&mut file)?,
         settings.training.seed,
     )
     .map_err(|cause| recipe.error(cause))?;
@@ -137,7 +150,7 @@ pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Er
     let calibration = learner.calibration()?;
     learner.tagger.set_calibration(calibration);
 
-    let mut card = settings.card.clone();
+    let card = &mut file.card;
     card.scores.extend(
         best.figures
             .into_iter()
@@ -151,7 +164,6 @@ pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Er
             );
         }
     }
-    let mut file = ModelFile::new(Tagger::NAME, card);
     learner.tagger.store(&mut file, Tagger::NAME).map_err(|cause| recipe.error(cause))?;
     Ok(file)
 }
