@@ -98,6 +98,8 @@ struct Header {
     system: String,
     card: Card,
     parts: BTreeMap<String, Value>,
+    /// Of the arrays. It is optional in format 1.
+    crc32: Option<u32>,
 }
 
 /// The number type of stored weights.
@@ -183,14 +185,24 @@ impl<'a> ModelFile<'a> {
         if header["format"] != FORMAT_VERSION {
             return Err(Error::Version(header["format"].clone()));
         }
-        let Header { system, card, parts, .. } = serde_json::from_value(header)?;
+        let Header { system, card, parts, crc32, .. } = serde_json::from_value(header)?;
         // Reading the metadata has checked that the arrays exactly fill the rest.
         let data = &bytes[size_of::<u64>() + header_size..];
         let arrays = metadata.tensors().into_iter().map(|(name, info)| {
             let bytes = Cow::Borrowed(&data[info.data_offsets.0..info.data_offsets.1]);
             (name, Array { dtype: info.dtype, shape: info.shape.clone(), bytes })
         });
-        Ok(Self { system, card, parts, arrays: arrays.collect() })
+        let file = Self { system, card, parts, arrays: arrays.collect() };
+        if crc32.is_some_and(|stored| stored != file.crc32()) {
+            return Err(Error::Damaged("its contents do not match their checksum".into()));
+        }
+        Ok(file)
+    }
+
+    fn crc32(&self) -> u32 {
+        let mut sum = crc32fast::Hasher::new();
+        self.arrays.values().for_each(|array| sum.update(&array.bytes));
+        sum.finalize()
     }
 
     /// The file's bytes, the same for the same contents.
@@ -203,6 +215,7 @@ impl<'a> ModelFile<'a> {
             system: self.system.clone(),
             card: self.card.clone(),
             parts: self.parts.clone(),
+            crc32: Some(self.crc32()),
         };
         let entries = HashMap::from([(HEADER_KEY.to_owned(), serde_json::to_string(&header)?)]);
         Ok(safetensors::serialize(&self.arrays, Some(entries))?)
@@ -410,6 +423,9 @@ mod tests {
         for length in 0..bytes.len() {
             assert!(matches!(ModelFile::parse(&bytes[..length]), Err(Error::Container(_))));
         }
+        let mut flipped = bytes.clone();
+        *flipped.last_mut().unwrap() ^= 1;
+        assert!(matches!(ModelFile::parse(&flipped), Err(Error::Damaged(_))));
         let marker = br#"format\":"#;
         let at =
             bytes.windows(marker.len()).position(|window| window == marker).unwrap() + marker.len();
