@@ -1,4 +1,4 @@
-//! Working through many inputs at once.
+//! Working through many inputs, and the parts of each, at once.
 
 use std::path::{Path, PathBuf};
 
@@ -47,4 +47,24 @@ pub fn for_each_input<T: Send>(
         }
     }
     Ok(Failures { failed, inputs: inputs.len() })
+}
+
+/// Runs `work` on each part of an input, and hands the results to `take` in order. While other
+/// threads work on one part, this one takes the result before it and reads the next.
+pub fn for_each_part<P: Send, T: Send, E: Into<anyhow::Error>>(
+    mut parts: impl Iterator<Item = Result<P, E>>,
+    work: impl Fn(P) -> anyhow::Result<T> + Sync,
+    mut take: impl FnMut(T) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    let (mut next, mut done) = (parts.next(), None);
+    while let Some(part) = next.take() {
+        let mut result = None;
+        rayon::in_place_scope(|scope| {
+            let part = part.map_err(Into::into);
+            scope.spawn(|_| result = Some(part.and_then(&work)));
+            done.take().map_or(Ok(()), &mut take).map(|()| next = parts.next())
+        })?;
+        done = result.transpose()?;
+    }
+    done.map_or(Ok(()), take)
 }

@@ -10,10 +10,10 @@ use yodomi_clean::CleanOptions;
 use yodomi_engine::{Streamer, stream};
 use yodomi_formats::{Cleaning, Document, Format, Output, Writer};
 
-use crate::batch::for_each_input;
+use crate::batch::{for_each_input, for_each_part};
 use crate::input::{ReadArguments, documents};
 use crate::labeller::{LabelArguments, Labeller};
-use crate::output::{protect_inputs, write_to};
+use crate::output::{is_gzip, protect_inputs, write_to};
 use crate::removal::RemovalArguments;
 
 /// Write transcripts back without their disfluencies
@@ -165,12 +165,8 @@ impl Cleaner<'_> {
         let arguments = self.arguments;
         let output = arguments.to.and_then(|to| to.output);
         let mut writer = Writer::new(out, output.unwrap_or(Output::Text));
-        for document in documents(
-            input,
-            &arguments.read.options(),
-            arguments.label.audio.is_some() || arguments.punctuate,
-        )? {
-            let mut document = document?;
+        let whole = arguments.label.audio.is_some() || arguments.punctuate;
+        let label = |mut document: Document| {
             let named = destination.and_then(|path| path.extension()?.to_str()?.parse().ok());
             let is_general = |format| matches!(format, Format::Text | Format::Json | Format::Jsonl);
             ensure!(
@@ -185,11 +181,13 @@ impl Cleaner<'_> {
             if let Some(labeller) = &self.labeller {
                 document.label_keeping_marks(|document| labeller.label(document))?;
             }
-            if destination.is_some_and(|path| {
-                !arguments.in_place && path.extension().is_none_or(|e| e != "gz")
-            }) {
+            // The destination's name decides whether it is compressed.
+            if destination.is_some_and(|path| !arguments.in_place || is_gzip(path)) {
                 document.decompress()?;
             }
+            Ok(document)
+        };
+        for_each_part(documents(input, &arguments.read.options(), whole)?, label, |document| {
             let (name, cleaning) = (document.name(), self.cleaning(&document)?);
             if let [first, ..] = cleaning.refused() {
                 let count = cleaning.refused().len();
@@ -208,7 +206,8 @@ impl Cleaner<'_> {
                     bail!("{name}: clean writes that format only from a file of the same format")
                 }
             }
-        }
+            Ok(())
+        })?;
         Ok(writer.finish()?)
     }
 

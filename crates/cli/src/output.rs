@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use atomic_write_file::AtomicWriteFile;
+use flate2::Compression;
+use flate2::write::GzEncoder;
 
 /// Lets `write` fill the file at `path`, or standard output for `None` and `-`.
-/// A file appears only once it is complete.
+/// A file appears only once it is complete, and is compressed if its name ends in `.gz`.
 pub fn write_to(
     path: Option<&Path>,
     write: impl FnOnce(&mut dyn Write) -> anyhow::Result<()>,
@@ -27,10 +29,21 @@ pub fn write_to(
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let mut file = AtomicWriteFile::open(target).with_context(cannot_write)?;
     let mut out = BufWriter::new(&mut file);
-    write(&mut out)?;
+    if is_gzip(path) {
+        let mut compressed = GzEncoder::new(&mut out, Compression::default());
+        write(&mut compressed)?;
+        compressed.finish().with_context(cannot_write)?;
+    } else {
+        write(&mut out)?;
+    }
     out.flush().with_context(cannot_write)?;
     drop(out);
     file.commit().with_context(cannot_write)
+}
+
+/// Whether a file's name says that it is compressed.
+pub fn is_gzip(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"))
 }
 
 /// An input, and if it is a data directory its tables.

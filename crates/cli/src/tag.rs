@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::ensure;
 use yodomi_formats::{Document, Output, PageAudio, Writer};
 
-use crate::batch::for_each_input;
+use crate::batch::{for_each_input, for_each_part};
 use crate::input::{ReadArguments, documents};
 use crate::labeller::{LabelArguments, Labeller};
 use crate::output::{protect_inputs, write_to};
@@ -111,10 +111,9 @@ impl Tagger<'_> {
         if input.is_dir() {
             return take((labeller.label_directory(input)?, None));
         }
-        for document in
-            documents(input, &arguments.read.options(), arguments.label.audio.is_some())?
-        {
-            let (mut document, mut audio) = (document?, None);
+        let parts = documents(input, &arguments.read.options(), arguments.label.audio.is_some())?;
+        let work = |mut document: Document| {
+            let mut audio = None;
             let mut label = |document: &mut Document| match output {
                 Output::Html => labeller.label_for_page(document).map(|page| audio = page),
                 _ => labeller.label(document),
@@ -124,8 +123,8 @@ impl Tagger<'_> {
             } else {
                 document.label_keeping_marks(label)?
             }
-            take((document, audio))?;
-        }
-        Ok(())
+            Ok((document, audio))
+        };
+        for_each_part(parts, work, take)
     }
 }

@@ -15,6 +15,8 @@ use crate::sound::{time_of, within};
 use crate::window::{self, Window};
 use crate::{Error, Model, Sound};
 
+const GUARDED_TOGETHER: usize = 256;
+
 /// How utterances are labelled.
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -150,7 +152,10 @@ impl Engine {
         }
         utterances.iter_mut().for_each(Utterance::sort_disfluencies);
         if options.guards {
-            yodomi_clean::guard_all(utterances, running);
+            // Running speech is judged across utterances, and independent lines in any order.
+            let together = if running { usize::MAX } else { GUARDED_TOGETHER };
+            let groups = utterances.par_chunks_mut(together);
+            groups.for_each(|group| yodomi_clean::guard_all(group, running));
         }
         utterances.iter_mut().for_each(add_times);
         Ok(())

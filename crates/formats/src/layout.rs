@@ -4,8 +4,10 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
 use yodomi_transcript::{Interval, Lang, Token, Utterance, tokenise};
 
+use crate::LINES_PER_JOB;
 use crate::escape::Escape;
 use crate::source::range_in;
 
@@ -128,7 +130,8 @@ impl Reading {
             Some(_) => vec![lang; self.utterances.len()],
             None => Lang::detect_all(self.utterances.iter().map(|u| u.text.as_str())),
         };
-        for (index, utterance) in self.utterances.iter_mut().enumerate() {
+        let utterances = self.utterances.par_iter_mut().enumerate();
+        utterances.with_min_len(LINES_PER_JOB).for_each(|(index, utterance)| {
             if utterance.id.is_empty() {
                 utterance.id = (first_id + index).to_string();
             }
@@ -138,7 +141,7 @@ impl Reading {
                 utterance.tokens = tokens.map(|bytes| Token { bytes, time: None }).collect();
                 time_tokens(utterance, &self.layout.pieces[index]);
             }
-        }
+        });
     }
 }
 

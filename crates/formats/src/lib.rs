@@ -37,3 +37,6 @@ pub use format::Format;
 pub use parts::Parts;
 pub use stats::{Counts, Tally};
 pub use write::{Output, PageAudio, TokenAttention, Writer};
+
+/// How many utterances one thread takes at a time.
+const LINES_PER_JOB: usize = 256;

@@ -14,13 +14,14 @@ use std::io::Write;
 use std::path::Path;
 
 pub use page::{PageAudio, TokenAttention};
+use rayon::prelude::*;
 use yodomi_transcript::{Utterance, csj};
 
 use crate::error::Fault;
 use crate::format::{by_name, extension};
 use crate::source::newline_of;
 use crate::splice::Splices;
-use crate::{Document, Error, Format};
+use crate::{Document, Error, Format, LINES_PER_JOB};
 
 /// A format that labelled utterances are written in.
 ///
@@ -129,9 +130,15 @@ impl<W: Write> Writer<W> {
                 return self.hold(document);
             }
         };
-        let mut buffer = Vec::new();
-        document.utterances.iter().try_for_each(|utterance| write(&mut buffer, utterance))?;
-        Ok(self.out.write_all(&buffer)?)
+        let render = |utterances: &[Utterance]| {
+            let mut buffer = Vec::new();
+            utterances
+                .iter()
+                .try_for_each(|utterance| write(&mut buffer, utterance))
+                .map(|()| buffer)
+        };
+        let buffers: Vec<_> = document.utterances.par_chunks(LINES_PER_JOB).map(render).collect();
+        Ok(buffers.into_iter().try_for_each(|buffer| self.out.write_all(&buffer?))?)
     }
 
     /// Completes the output. Some formats write nothing before this.
