@@ -1,4 +1,4 @@
-//! Decodes and resamples recordings, a piece at a time.
+//! Decodes, resamples and writes recordings, a piece at a time.
 //!
 //! Samples are `f32` with full scale at ±1. Time zero is the first sample that the encoder was
 //! given, whatever delay it added.
@@ -15,19 +15,27 @@
 //! # Ok::<(), yodomi_audio::Error>(())
 //! ```
 
+mod coding;
 mod error;
+mod exact;
 mod format;
+mod metadata;
 mod recording;
 mod resample;
 mod selection;
 mod stream;
 mod timeline;
+mod write;
 
+pub use coding::Coding;
 pub use error::{Cause, Error};
+pub use exact::ExactReader;
+pub use metadata::Metadata;
 pub use recording::Recording;
 pub use resample::{LowPass, Resampler, vectorised};
 pub use selection::{Channel, Selection};
 pub use stream::Stream;
+pub use write::{FlacWriter, Shape, Sink, WavWriter};
 
 /// The sample rates, in Hz, that can be read or asked for.
 pub const SAMPLE_RATES: std::ops::RangeInclusive<u32> = 4_000..=384_000;

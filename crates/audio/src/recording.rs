@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use crate::timeline::Timeline;
-use crate::{Cause, Error, Selection, Stream, format};
+use crate::{Cause, Coding, Error, ExactReader, Selection, Stream, format};
 
 /// An audio file, ready to be read in any order.
 ///
@@ -77,8 +77,30 @@ impl Recording {
     /// # Errors
     /// If the file is damaged.
     pub fn duration(&mut self) -> Result<f64, Error> {
-        let frames = self.timeline.len().map_err(|cause| cause.in_recording(self.name()))?;
-        Ok(frames as f64 / f64::from(self.sample_rate()))
+        Ok(self.frames()? as f64 / f64::from(self.sample_rate()))
+    }
+
+    /// The same length, in samples of each channel.
+    ///
+    /// # Errors
+    /// If the file is damaged.
+    pub fn frames(&mut self) -> Result<u64, Error> {
+        self.timeline.len().map_err(|cause| cause.in_recording(self.name()))
+    }
+
+    /// How the file stores a sample.
+    pub fn coding(&self) -> Coding {
+        self.timeline.coding()
+    }
+
+    /// Starts to read all channels from the beginning, with no sample rounded.
+    ///
+    /// # Errors
+    /// If the file is damaged.
+    pub fn read_exactly(&mut self) -> Result<ExactReader<'_>, Error> {
+        let name = self.name().to_owned();
+        let decoder = self.timeline.rewound().map_err(|cause| cause.in_recording(&name))?;
+        Ok(ExactReader::new(name, decoder))
     }
 
     /// Starts to read a selection in chunks.

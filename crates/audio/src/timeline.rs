@@ -1,7 +1,7 @@
 //! Random access to the frames of a decoder that may only be able to start again.
 
-use crate::Cause;
 use crate::format::{Decoder, Layout};
+use crate::{Cause, Coding};
 
 /// Samples kept behind a decoder that cannot seek, so that overlapping segments do not send it
 /// back to the start: 44 seconds of stereo at 48 kHz.
@@ -47,9 +47,7 @@ impl Timeline {
                     return Ok(&[]);
                 }
                 Err(cause) => {
-                    // The decoder's position is now unknown: make the next read seek.
-                    self.decoded.clear();
-                    self.first = u64::MAX;
+                    self.forget_position();
                     return Err(cause);
                 }
             }
@@ -66,6 +64,23 @@ impl Timeline {
             }
             frame += (self.frames_from(frame)?.len() / self.layout.channels) as u64;
         }
+    }
+
+    pub fn coding(&self) -> Coding {
+        self.decoder.coding()
+    }
+
+    /// Lends the decoder out, at the first frame.
+    pub fn rewound(&mut self) -> Result<&mut dyn Decoder, Cause> {
+        self.forget_position();
+        self.decoder.seek(0)?;
+        Ok(&mut *self.decoder)
+    }
+
+    /// Makes the next read seek, because the decoder's position is unknown.
+    fn forget_position(&mut self) {
+        self.decoded.clear();
+        self.first = u64::MAX;
     }
 
     fn end(&self) -> u64 {

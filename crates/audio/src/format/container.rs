@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{ErrorKind, Seek};
 
-use symphonia::core::codecs::audio::well_known::{CODEC_ID_FLAC, CODEC_ID_OPUS};
+use symphonia::core::codecs::audio::well_known::{self as codecs, CODEC_ID_FLAC, CODEC_ID_OPUS};
 use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder};
 use symphonia::core::errors::Error as SymphoniaError;
 use symphonia::core::formats::well_known::{FORMAT_ID_FLAC, FORMAT_ID_ISOMP4};
@@ -13,8 +13,8 @@ use symphonia::core::packet::Packet;
 use symphonia::core::units::Timestamp;
 
 use super::opus::{self, Opus};
-use super::{Decoder, Layout, mp4};
-use crate::Cause;
+use super::{Decoder, Layout, Sample, mp4};
+use crate::{Cause, Coding};
 
 /// A smaller jump in the timestamps of a lossy stream is jitter; a larger one is missing audio.
 const MIN_GAP_SECONDS: f64 = 0.1;
@@ -57,7 +57,7 @@ impl Codec {
     fn decode(
         &mut self,
         packet: &Packet,
-        samples: &mut Vec<f32>,
+        samples: &mut Vec<f64>,
     ) -> Result<Option<(u32, usize)>, Cause> {
         match self {
             Self::Opus(opus) => {
@@ -79,6 +79,26 @@ impl Codec {
     }
 }
 
+fn coding_of(parameters: &AudioCodecParameters) -> Coding {
+    let integer = |bits: Option<u32>| Coding::Integer { bits: bits.unwrap_or(16).clamp(4, 32) };
+    let codec = symphonia::default::get_codecs().get_audio_decoder(parameters.codec);
+    let is_pcm = codec.is_some_and(|codec| codec.codec.info.short_name.starts_with("pcm_"));
+    let header = parameters.extra_data.as_deref().unwrap_or_default();
+    match parameters.codec {
+        codecs::CODEC_ID_PCM_F32LE | codecs::CODEC_ID_PCM_F32BE => Coding::Float32,
+        codecs::CODEC_ID_PCM_F64LE | codecs::CODEC_ID_PCM_F64BE => Coding::Float64,
+        codecs::CODEC_ID_PCM_MULAW => Coding::MuLaw,
+        codecs::CODEC_ID_PCM_ALAW => Coding::ALaw,
+        // The depth is the sixth byte of ALAC's 24-byte header, which CAF wraps in two boxes.
+        codecs::CODEC_ID_ALAC => {
+            let wrapping = if header.get(4..8) == Some(b"frma") { 24 } else { 0 };
+            integer(header.get(wrapping + 5).map(|&bits| bits.into()))
+        }
+        codec if is_pcm || codec == CODEC_ID_FLAC => integer(parameters.bits_per_sample),
+        _ => Coding::Lossy,
+    }
+}
+
 pub(super) struct Container {
     name: String,
     file: File,
@@ -86,17 +106,18 @@ pub(super) struct Container {
     track: Track,
     codec: Codec,
     layout: Layout,
+    coding: Coding,
     /// The timestamp of the first packet, and the frames decoded since, delay included.
     origin: i64,
     elapsed: u64,
     /// What to do before `block` is handed out: drop the encoder's delay, and fill a gap.
     frames_to_drop: u64,
     frames_of_silence: u64,
-    block: Vec<f32>,
+    block: Vec<f64>,
     has_warned: bool,
 }
 
-fn open_reader(mut file: &File) -> Result<Box<dyn FormatReader>, Cause> {
+pub(crate) fn open_reader(mut file: &File) -> Result<Box<dyn FormatReader>, Cause> {
     file.rewind()?;
     let source = MediaSourceStream::new(Box::new(file.try_clone()?), Default::default());
     let probe = symphonia::default::get_probe();
@@ -115,6 +136,7 @@ impl Container {
             name: name.to_owned(),
             file,
             codec: Codec::new(parameters)?,
+            coding: coding_of(parameters),
             layout: Layout {
                 sample_rate: 0,
                 channels: 0,
@@ -261,6 +283,24 @@ impl Container {
         self.place(&packet).ok()?;
         (start <= frame).then_some(start)
     }
+
+    fn read<T: Sample>(&mut self, samples: &mut Vec<T>) -> Result<bool, Cause> {
+        if self.block.is_empty() && self.frames_of_silence == 0 && !self.refill()? {
+            return Ok(false);
+        }
+        let (start, channels) = (samples.len(), self.layout.channels);
+        let silence = self.frames_of_silence.min(SILENCE_BLOCK_FRAMES);
+        if silence > 0 {
+            samples.resize(start + silence as usize * channels, 0.0.into());
+            self.frames_of_silence -= silence;
+        } else {
+            samples.extend(self.block.drain(..).map(T::nearest));
+        }
+        let dropped = self.frames_to_drop.min(((samples.len() - start) / channels) as u64);
+        samples.drain(start..start + dropped as usize * channels);
+        self.frames_to_drop -= dropped;
+        Ok(true)
+    }
 }
 
 impl Decoder for Container {
@@ -280,20 +320,14 @@ impl Decoder for Container {
     }
 
     fn decode(&mut self, samples: &mut Vec<f32>) -> Result<bool, Cause> {
-        if self.block.is_empty() && self.frames_of_silence == 0 && !self.refill()? {
-            return Ok(false);
-        }
-        let (start, channels) = (samples.len(), self.layout.channels);
-        let silence = self.frames_of_silence.min(SILENCE_BLOCK_FRAMES);
-        if silence > 0 {
-            samples.resize(start + silence as usize * channels, 0.0);
-            self.frames_of_silence -= silence;
-        } else {
-            samples.append(&mut self.block);
-        }
-        let dropped = self.frames_to_drop.min(((samples.len() - start) / channels) as u64);
-        samples.drain(start..start + dropped as usize * channels);
-        self.frames_to_drop -= dropped;
-        Ok(true)
+        self.read(samples)
+    }
+
+    fn coding(&self) -> Coding {
+        self.coding
+    }
+
+    fn decode_exactly(&mut self, samples: &mut Vec<f64>) -> Result<bool, Cause> {
+        self.read(samples)
     }
 }

@@ -3,15 +3,17 @@
 mod container;
 mod mp4;
 mod opus;
-mod pcm;
+pub(crate) mod pcm;
 mod shorten;
 mod sphere;
-mod wav;
+pub(crate) mod wav;
 
 use std::fs::File;
 use std::io::{Read, Seek};
 
-use crate::{Cause, SAMPLE_RATES};
+pub(crate) use container::open_reader;
+
+use crate::{Cause, Coding, SAMPLE_RATES};
 
 const MAX_CHANNELS: usize = 256;
 
@@ -46,6 +48,33 @@ pub(crate) trait Decoder: Send {
 
     /// Appends some whole interleaved frames, or returns false at the end.
     fn decode(&mut self, samples: &mut Vec<f32>) -> Result<bool, Cause>;
+
+    fn coding(&self) -> Coding;
+
+    /// Like [`Decoder::decode`], without rounding the samples that `f32` cannot hold.
+    fn decode_exactly(&mut self, samples: &mut Vec<f64>) -> Result<bool, Cause> {
+        let mut narrow = Vec::new();
+        let more = self.decode(&mut narrow)?;
+        samples.extend(narrow.into_iter().map(f64::from));
+        Ok(more)
+    }
+}
+
+/// What a decoder can produce.
+pub(crate) trait Sample: Copy + From<f32> {
+    fn nearest(exact: f64) -> Self;
+}
+
+impl Sample for f32 {
+    fn nearest(exact: f64) -> Self {
+        exact as f32
+    }
+}
+
+impl Sample for f64 {
+    fn nearest(exact: f64) -> Self {
+        exact
+    }
 }
 
 /// Chooses a decoder by the file's first bytes. `name` is for warnings.

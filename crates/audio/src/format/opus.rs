@@ -10,6 +10,7 @@ const MAX_PACKET_FRAMES: usize = 5_760;
 
 pub(super) struct Opus {
     decoder: ropus::Decoder,
+    decoded: Vec<f32>,
     pub channels: usize,
     /// The encoder's delay, in frames.
     pub pre_skip: u64,
@@ -36,17 +37,24 @@ impl Opus {
         decoder
             .set_gain((number([gain_0, gain_1]) as i16).into())
             .map_err(|error| Cause::damaged(error.to_string()))?;
-        Ok(Self { decoder, channels: channels.into(), pre_skip: number([skip_0, skip_1]).into() })
+        Ok(Self {
+            decoder,
+            decoded: Vec::new(),
+            channels: channels.into(),
+            pre_skip: number([skip_0, skip_1]).into(),
+        })
     }
 
     /// Replaces `samples` with the packet's, or returns false if it is damaged.
-    pub fn decode(&mut self, packet: &[u8], samples: &mut Vec<f32>) -> bool {
-        samples.resize(MAX_PACKET_FRAMES * self.channels, 0.0);
+    pub fn decode(&mut self, packet: &[u8], samples: &mut Vec<f64>) -> bool {
+        self.decoded.resize(MAX_PACKET_FRAMES * self.channels, 0.0);
         let frames = match packet {
             [] => Ok(0),
-            _ => self.decoder.decode_float(packet, samples, DecodeMode::Normal),
+            _ => self.decoder.decode_float(packet, &mut self.decoded, DecodeMode::Normal),
         };
-        samples.truncate(frames.as_ref().map_or(0, |frames| frames * self.channels));
+        let len = frames.as_ref().map_or(0, |frames| frames * self.channels);
+        samples.clear();
+        samples.extend(self.decoded[..len].iter().map(|&sample| f64::from(sample)));
         frames.is_ok()
     }
 }

@@ -3,8 +3,8 @@
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 
-use super::{Decoder, Layout};
-use crate::Cause;
+use super::{Decoder, Layout, Sample};
+use crate::{Cause, Coding};
 
 const BLOCK_BYTES: usize = 1 << 15;
 
@@ -38,35 +38,50 @@ impl Encoding {
         }
     }
 
-    fn decode_little_endian(self, bytes: &[u8], out: &mut Vec<f32>) {
-        fn each<const N: usize>(bytes: &[u8], out: &mut Vec<f32>, f: impl Fn([u8; N]) -> f32) {
+    fn coding(self) -> Coding {
+        match self {
+            Self::I24Padded => Coding::Integer { bits: 24 },
+            Self::F32 => Coding::Float32,
+            Self::F64 => Coding::Float64,
+            Self::MuLaw => Coding::MuLaw,
+            Self::ALaw => Coding::ALaw,
+            _ => Coding::Integer { bits: 8 * self.bytes() as u32 },
+        }
+    }
+
+    fn decode_little_endian<T: Sample>(self, bytes: &[u8], out: &mut Vec<T>) {
+        fn each<T, const N: usize>(bytes: &[u8], out: &mut Vec<T>, f: impl Fn([u8; N]) -> T) {
             out.extend(bytes.as_chunks().0.iter().map(|&sample| f(sample)));
         }
-        let scaled = |bytes| i32::from_le_bytes(bytes) as f32 / 2_147_483_648.0;
+        let scaled = |bytes| T::from(i32::from_le_bytes(bytes) as f32 / 2_147_483_648.0);
         match self {
             Self::U8 => each(bytes, out, |[a]| scaled([0, 0, 0, a ^ 0x80])),
             Self::I8 => each(bytes, out, |[a]| scaled([0, 0, 0, a])),
-            Self::I16 => each(bytes, out, |pair| f32::from(i16::from_le_bytes(pair)) / 32_768.0),
+            Self::I16 => {
+                each(bytes, out, |pair| T::from(f32::from(i16::from_le_bytes(pair)) / 32_768.0))
+            }
             Self::I24 => each(bytes, out, |[a, b, c]| scaled([0, a, b, c])),
             Self::I24Padded => each(bytes, out, |[a, b, c, _]| scaled([0, a, b, c])),
-            Self::I32 => each(bytes, out, scaled),
-            Self::F32 => each(bytes, out, f32::from_le_bytes),
-            Self::F64 => each(bytes, out, |sample| f64::from_le_bytes(sample) as f32),
-            Self::MuLaw => each(bytes, out, |[code]| mu_law(code)),
-            Self::ALaw => each(bytes, out, |[code]| a_law(code)),
+            Self::I32 => each(bytes, out, |sample| {
+                T::nearest(f64::from(i32::from_le_bytes(sample)) / 2_147_483_648.0)
+            }),
+            Self::F32 => each(bytes, out, |sample| f32::from_le_bytes(sample).into()),
+            Self::F64 => each(bytes, out, |sample| T::nearest(f64::from_le_bytes(sample))),
+            Self::MuLaw => each(bytes, out, |[code]| mu_law(code).into()),
+            Self::ALaw => each(bytes, out, |[code]| a_law(code).into()),
         }
     }
 }
 
 /// G.711: inverted bits hold a sign, a 3-bit exponent and a 4-bit mantissa.
-pub(super) fn mu_law(code: u8) -> f32 {
+pub(crate) fn mu_law(code: u8) -> f32 {
     let bits = i32::from(!code);
-    let magnitude = ((((bits & 15) << 3) + 132) << ((bits >> 4) & 7)) - 132;
-    (if bits & 0x80 == 0 { magnitude } else { -magnitude }) as f32 / 32_768.0
+    let magnitude = (((((bits & 15) << 3) + 132) << ((bits >> 4) & 7)) - 132) as f32;
+    (if bits & 0x80 == 0 { magnitude } else { -magnitude }) / 32_768.0
 }
 
 /// G.711: as µ-law, but alternate bits are inverted and the lowest two segments are linear.
-fn a_law(code: u8) -> f32 {
+pub(crate) fn a_law(code: u8) -> f32 {
     let bits = i32::from(code ^ 0x55);
     let (exponent, mantissa) = ((bits >> 4) & 7, ((bits & 15) << 4) + 8);
     let magnitude = if exponent == 0 { mantissa } else { (mantissa + 256) << (exponent - 1) };
@@ -100,6 +115,18 @@ impl Pcm {
         pcm.seek(0)?;
         Ok(pcm)
     }
+
+    fn read<T: Sample>(&mut self, samples: &mut Vec<T>) -> Result<bool, Cause> {
+        let frames = (self.frames - self.position).min((BLOCK_BYTES / self.frame_bytes) as u64);
+        self.block.resize(frames as usize * self.frame_bytes, 0);
+        self.file.read_exact(&mut self.block)?;
+        self.position += frames;
+        if self.data.big_endian {
+            self.block.chunks_exact_mut(self.data.encoding.bytes()).for_each(<[u8]>::reverse);
+        }
+        self.data.encoding.decode_little_endian(&self.block, samples);
+        Ok(frames > 0)
+    }
 }
 
 impl Decoder for Pcm {
@@ -116,14 +143,14 @@ impl Decoder for Pcm {
     }
 
     fn decode(&mut self, samples: &mut Vec<f32>) -> Result<bool, Cause> {
-        let frames = (self.frames - self.position).min((BLOCK_BYTES / self.frame_bytes) as u64);
-        self.block.resize(frames as usize * self.frame_bytes, 0);
-        self.file.read_exact(&mut self.block)?;
-        self.position += frames;
-        if self.data.big_endian {
-            self.block.chunks_exact_mut(self.data.encoding.bytes()).for_each(<[u8]>::reverse);
-        }
-        self.data.encoding.decode_little_endian(&self.block, samples);
-        Ok(frames > 0)
+        self.read(samples)
+    }
+
+    fn coding(&self) -> Coding {
+        self.data.encoding.coding()
+    }
+
+    fn decode_exactly(&mut self, samples: &mut Vec<f64>) -> Result<bool, Cause> {
+        self.read(samples)
     }
 }

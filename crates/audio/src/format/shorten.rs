@@ -7,7 +7,7 @@ use std::io::{BufReader, Read, Seek, SeekFrom};
 
 use super::pcm::mu_law;
 use super::{Decoder, Layout};
-use crate::Cause;
+use crate::{Cause, Coding};
 
 const MAX_BLOCK_LEN: u32 = 1 << 16;
 const MAX_ORDER: u32 = 1 << 10;
@@ -234,6 +234,13 @@ fn ranked_mu_law(rank: i32, shift: u32) -> f32 {
 impl Decoder for Shorten {
     fn layout(&self) -> Layout {
         self.layout
+    }
+
+    fn coding(&self) -> Coding {
+        match self.state.sample_type {
+            SampleType::Signed16 => Coding::Integer { bits: 16 },
+            SampleType::MuLaw { .. } => Coding::MuLaw,
+        }
     }
 
     fn seek(&mut self, _: u64) -> Result<u64, Cause> {

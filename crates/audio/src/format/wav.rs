@@ -7,53 +7,79 @@ use super::Layout;
 use super::pcm::{Encoding, PcmData};
 use crate::Cause;
 
-const EXTENSIBLE: u64 = 0xfffe;
+pub(crate) const EXTENSIBLE: u64 = 0xfffe;
 /// A writer that cannot seek declares a size near 2³¹ or 2³², or zero.
 const PLACEHOLDER_SIZES: [std::ops::RangeInclusive<u64>; 2] =
     [0x7fff_0000..=0x8000_0000, 0xffff_0000..=0xffff_ffff];
 
 /// The start of a chunk's body.
-struct Fields {
-    bytes: Vec<u8>,
+pub(crate) struct Fields {
+    pub bytes: Vec<u8>,
     big_endian: bool,
 }
 
 impl Fields {
-    fn number(&self, offset: usize, len: usize) -> Result<u64, Cause> {
+    pub fn number(&self, offset: usize, len: usize) -> Result<u64, Cause> {
         let bytes = self.bytes.get(offset..offset + len).ok_or(Cause::CutOff)?.iter();
         let append = |number, &byte| number << 8 | u64::from(byte);
         Ok(if self.big_endian { bytes.fold(0, append) } else { bytes.rfold(0, append) })
     }
 }
 
+/// The chunks of a file, one after another.
+pub(crate) struct Chunks<'a> {
+    reader: BufReader<&'a File>,
+    pub big_endian: bool,
+    /// The size of the samples, from RF64's `ds64` chunk.
+    long_size: Option<u64>,
+    /// Where the next chunk begins.
+    next: u64,
+}
+
+impl<'a> Chunks<'a> {
+    pub fn new(mut file: &'a File) -> Result<Self, Cause> {
+        file.rewind()?;
+        let (mut reader, mut header) = (BufReader::new(file), [0; 12]);
+        reader.read_exact(&mut header)?;
+        Ok(Self { reader, big_endian: header.starts_with(b"RIFX"), long_size: None, next: 12 })
+    }
+
+    /// Moves to the body of the next chunk, and returns its name and size.
+    pub fn advance(&mut self) -> Result<([u8; 4], u64), Cause> {
+        let position = self.reader.stream_position()?;
+        self.reader.seek_relative(self.next.saturating_sub(position).min(1 << 62) as i64)?;
+        let header = self.read(8)?;
+        let mut size = header.number(4, 4)?;
+        let name = std::array::from_fn(|index| header.bytes[index]);
+        match &name {
+            b"data" => size = self.long_size.unwrap_or(size),
+            b"ds64" => self.long_size = Some(self.read(size.min(16))?.number(8, 8)?),
+            _ => {}
+        }
+        self.next = self.next.saturating_add(size).saturating_add(8 + size % 2);
+        Ok((name, size))
+    }
+
+    /// The next `len` bytes, or as many as there are.
+    pub fn read(&mut self, len: u64) -> Result<Fields, Cause> {
+        let mut bytes = Vec::new();
+        (&mut self.reader).take(len).read_to_end(&mut bytes)?;
+        Ok(Fields { bytes, big_endian: self.big_endian })
+    }
+}
+
 /// Locates the samples, or returns `None` if they need a codec.
 pub(super) fn find_pcm(file: &File) -> Result<Option<PcmData>, Cause> {
-    let mut reader = BufReader::new(file);
-    let mut header = [0; 12];
-    reader.read_exact(&mut header)?;
-    let big_endian = header.starts_with(b"RIFX");
-    let read = |reader: &mut BufReader<&File>, len: u64| -> Result<Fields, Cause> {
-        let mut bytes = Vec::new();
-        reader.take(len).read_to_end(&mut bytes)?;
-        Ok(Fields { bytes, big_endian })
-    };
-    let (mut format, mut long_size) = (None, None);
+    let (mut chunks, mut format) = (Chunks::new(file)?, None);
     let size = loop {
-        let chunk = read(&mut reader, 8)?;
-        let size = chunk.number(4, 4)?;
-        if chunk.bytes.starts_with(b"data") {
-            break long_size.unwrap_or(size);
-        }
-        let body = read(&mut reader, size.min(40))?;
-        reader.seek_relative((size.next_multiple_of(2) - body.bytes.len() as u64) as i64)?;
-        match &chunk.bytes[..4] {
-            b"fmt " => format = Some(body),
-            b"ds64" => long_size = Some(body.number(8, 8)?),
+        match chunks.advance()? {
+            (name, size) if &name == b"data" => break size,
+            (name, size) if &name == b"fmt " => format = Some(chunks.read(size.min(40))?),
             _ => {}
         }
     };
     let format = format.ok_or_else(|| Cause::damaged("no fmt chunk precedes the data"))?;
-    let offset = reader.stream_position()?;
+    let (offset, big_endian) = (chunks.reader.stream_position()?, chunks.big_endian);
 
     let tag = match format.number(0, 2)? {
         EXTENSIBLE => format.number(24, 4)?,
@@ -65,7 +91,7 @@ pub(super) fn find_pcm(file: &File) -> Result<Option<PcmData>, Cause> {
     let has_24_bits = [14, 18].iter().any(|&field| format.number(field, 2).is_ok_and(|n| n == 24));
     let encoding = match (tag, sample_bytes) {
         (1, 1) => Some(Encoding::U8),
-        (1, 4) if has_24_bits && is_low_aligned(&read(&mut reader, size.min(1 << 18))?.bytes) => {
+        (1, 4) if has_24_bits && is_low_aligned(&chunks.read(size.min(1 << 18))?.bytes) => {
             Some(Encoding::I24Padded)
         }
         (1, bytes) => Encoding::signed(bytes),
