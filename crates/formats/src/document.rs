@@ -143,6 +143,11 @@ impl Document {
         &self.utterances
     }
 
+    /// The utterances of the speakers who were not chosen.
+    pub fn unchosen_utterances(&self) -> impl Iterator<Item = &Utterance> {
+        self.file.iter().flat_map(|file| &file.unchosen).map(|(_, utterance)| utterance)
+    }
+
     /// Its utterances, for labelling. Their text must stay as it is.
     pub fn utterances_mut(&mut self) -> &mut [Utterance] {
         &mut self.utterances

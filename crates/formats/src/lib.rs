@@ -23,6 +23,7 @@ mod json;
 mod layout;
 mod parts;
 mod read;
+mod retime;
 mod source;
 mod splice;
 mod stats;

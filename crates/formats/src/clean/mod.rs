@@ -9,6 +9,7 @@ use yodomi_transcript::Utterance;
 
 use crate::document::File;
 use crate::error::Fault;
+use crate::retime::retime;
 use crate::splice::Splices;
 use crate::{Document, Error, Format, read};
 use editor::Editor;
@@ -56,11 +57,29 @@ impl Cleaning<'_> {
     /// # Errors
     /// When the document came from no file, or its encoding lacks a capital that is now needed.
     pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        self.rewrite(File::spliced)
+    }
+
+    /// Like [`Cleaning::to_bytes`], with every time in the file moved by `new_time`,
+    /// which takes seconds and must never decrease.
+    ///
+    /// # Errors
+    /// As for [`Cleaning::to_bytes`], and for a Lhotse manifest.
+    pub fn to_retimed_bytes(&self, new_time: impl Fn(f64) -> f64) -> Result<Vec<u8>, Error> {
+        self.rewrite(|file, splices| {
+            file.storage.encode(&retime(file.format, &splices.apply(&file.text), &new_time)?)
+        })
+    }
+
+    fn rewrite(
+        &self,
+        finish: impl FnOnce(&File, Splices) -> Result<Vec<u8>, Fault>,
+    ) -> Result<Vec<u8>, Error> {
         let document = self.document;
         let no_file =
             || document.error(Fault::new("not a transcript file; choose a format with --to"));
         let file = document.file.as_ref().ok_or_else(no_file)?;
-        let bytes = self.splices(file).and_then(|splices| file.spliced(splices));
+        let bytes = self.splices(file).and_then(|splices| finish(file, splices));
         bytes.map_err(|fault| document.error(fault))
     }
 

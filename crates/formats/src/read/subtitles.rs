@@ -116,7 +116,7 @@ fn cues(source: &str) -> Result<Vec<Cue<'_>>, Fault> {
     Ok(cues)
 }
 
-fn is_timing(line: &str) -> bool {
+pub(crate) fn is_timing(line: &str) -> bool {
     line.split_once("-->").is_some_and(|(start, _)| {
         start.trim_start().starts_with(|c: char| c.is_ascii_digit()) && start.contains(':')
     })
@@ -128,7 +128,7 @@ fn timing(line: &str) -> Option<Interval> {
 }
 
 /// The seconds in `01:02:03,456` or `02:03.456`.
-fn clock(text: &str) -> Option<f64> {
+pub(crate) fn clock(text: &str) -> Option<f64> {
     let is_clock = (1..=2).contains(&text.matches(':').count()) && !text.contains('-');
     text.split(':')
         .try_fold(0.0, |total, part| Some(total * 60.0 + number(part)?))
@@ -189,7 +189,7 @@ fn has_paired_tags(text: &str) -> bool {
 }
 
 /// The places and times of the tags such as `<00:01:02.500>`.
-fn word_times(text: &str) -> impl Iterator<Item = (usize, f64)> {
+pub(crate) fn word_times(text: &str) -> impl Iterator<Item = (usize, f64)> {
     text.match_indices('<').filter_map(|(at, _)| {
         let tag = &text[at + 1..text.floor_char_boundary(at + 16)];
         Some((at, clock(tag.split_once('>')?.0)?))

@@ -21,7 +21,7 @@ pub(super) fn read(source: &str, chosen: &[String]) -> Result<Reading, Fault> {
 }
 
 pub(crate) fn parse(source: &str) -> Result<Grid<'_>, Fault> {
-    let mut values = Values { source, rest: source };
+    let mut values = Values::of(source);
     if !values.text()?.starts_with("ooTextFile") || values.text()? != "TextGrid" {
         return Err(Fault::at(0, "not a TextGrid; in Praat, use \"Save as text file\""));
     }
@@ -46,12 +46,16 @@ pub(crate) fn parse(source: &str) -> Result<Grid<'_>, Fault> {
 }
 
 /// The strings and free-standing numbers of a Praat text file. All else is comment.
-struct Values<'a> {
+pub(crate) struct Values<'a> {
     source: &'a str,
     rest: &'a str,
 }
 
 impl<'a> Values<'a> {
+    pub fn of(source: &'a str) -> Self {
+        Self { source, rest: source }
+    }
+
     fn next(&mut self) -> Result<&'a str, Fault> {
         loop {
             let rest = self.rest.trim_start_matches(|c: char| c.is_whitespace() || c == '=');
@@ -72,18 +76,18 @@ impl<'a> Values<'a> {
         }
     }
 
-    fn text(&mut self) -> Result<&'a str, Fault> {
+    pub fn text(&mut self) -> Result<&'a str, Fault> {
         let value = self.next()?;
         let inside = value.strip_prefix('"').and_then(|value| value.strip_suffix('"'));
         inside.ok_or_else(|| self.unexpected(value, "text in quotes"))
     }
 
-    fn number(&mut self) -> Result<(&'a str, f64), Fault> {
+    pub fn number(&mut self) -> Result<(&'a str, f64), Fault> {
         let value = self.next()?;
         Ok((value, number(value).ok_or_else(|| self.unexpected(value, "a number"))?))
     }
 
-    fn count(&mut self) -> Result<(&'a str, usize), Fault> {
+    pub fn count(&mut self) -> Result<(&'a str, usize), Fault> {
         let value = self.next()?;
         Ok((value, value.parse().map_err(|_| self.unexpected(value, "a size"))?))
     }

@@ -6,6 +6,7 @@ pub(crate) mod jsonl;
 mod lines;
 mod page;
 mod rttm;
+pub(crate) mod subtitles;
 pub(crate) mod terminal;
 mod textgrid;
 mod timeline;
@@ -82,6 +83,16 @@ impl std::str::FromStr for Output {
 
     fn from_str(name: &str) -> Result<Self, String> {
         by_name(&NAMES, name)
+    }
+}
+
+impl Document {
+    /// Its timed words as SubRip subtitles, or as WebVTT.
+    ///
+    /// # Errors
+    /// When an utterance has no times.
+    pub fn to_subtitles(&self, is_vtt: bool) -> Result<String, Error> {
+        subtitles::create(&self.utterances, is_vtt).map_err(|fault| self.error(fault))
     }
 }
 

@@ -3,6 +3,7 @@
 mod clean;
 mod read;
 mod real_files;
+mod retime;
 mod write;
 
 use yodomi_clean::CleanOptions;
