@@ -2,6 +2,7 @@
 
 mod batch;
 mod clean;
+mod cut;
 mod data;
 mod features;
 pub mod input;
@@ -45,6 +46,7 @@ enum Command {
     Tag(tag::Arguments),
     Clean(clean::Arguments),
     Stats(stats::Arguments),
+    Cut(cut::Arguments),
     Stream(stream::Arguments),
     Train(train::Arguments),
     Models(models::Arguments),
@@ -99,6 +101,7 @@ fn dispatch(arguments: Arguments) -> anyhow::Result<()> {
             Command::Tag(arguments) => tag::run(arguments),
             Command::Clean(arguments) => clean::run(&arguments),
             Command::Stats(arguments) => stats::run(&arguments),
+            Command::Cut(arguments) => cut::run(&arguments),
             Command::Stream(arguments) => stream::run(&arguments),
             Command::Train(arguments) => train::run(arguments),
             Command::Models(arguments) => models::run(arguments),

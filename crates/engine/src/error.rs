@@ -34,6 +34,10 @@ pub enum Error {
     #[cfg(feature = "audio")]
     #[error(transparent)]
     Features(#[from] yodomi_features::Error),
+    /// A recording cannot be cut.
+    #[cfg(feature = "audio")]
+    #[error(transparent)]
+    Cut(#[from] yodomi_cut::Error),
     /// The features of a long recording did not fit on the disk.
     #[error("cannot use a temporary file for the features")]
     Temporary(#[from] std::io::Error),

@@ -30,6 +30,8 @@
 mod alternatives;
 mod built_in;
 #[cfg(feature = "audio")]
+pub mod cutting;
+#[cfg(feature = "audio")]
 mod directory;
 mod document;
 mod engine;

@@ -1,0 +1,72 @@
+//! Everything that goes through the `ffmpeg` and `ffprobe` programs.
+//!
+//! ffmpeg only decodes and encodes. The samples are cut here, as for any other format.
+
+mod codecs;
+mod encode;
+mod media;
+mod picture;
+
+use std::ffi::OsString;
+use std::io::{self, Read, Seek};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+pub(crate) use encode::Encoding;
+pub(crate) use media::Media;
+
+use crate::Error;
+
+pub(crate) fn is_installed() -> bool {
+    ["ffmpeg", "ffprobe"].iter().all(|program| answer(command(program).arg("-version")).is_some())
+}
+
+fn command(program: &str) -> Command {
+    let mut command = Command::new(program);
+    command.args(["-hide_banner", "-v", "error"]).stdin(Stdio::null());
+    command
+}
+
+/// What a command prints, if it succeeds.
+fn answer(command: &mut Command) -> Option<String> {
+    let output = command.output().ok().filter(|output| output.status.success())?;
+    Some(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// A path as ffmpeg takes it literally, even with a colon or a leading dash.
+fn url(path: &Path) -> OsString {
+    let mut url = OsString::from("file:");
+    url.push(path);
+    url
+}
+
+/// The options that read a file. One that is a playlist cannot reach the network.
+fn input(path: &Path) -> [OsString; 4] {
+    ["-protocol_whitelist".into(), "file".into(), "-i".into(), url(path)]
+}
+
+/// Runs ffmpeg while `attend` uses its pipes. Its failure is reported as one of the file `name`.
+fn run<T>(
+    command: &mut Command,
+    name: &Path,
+    attend: impl FnOnce(&mut Child) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let failed = |cause: String| Error::in_file(name, format!("ffmpeg failed: {cause}"));
+    // A pipe for its messages could fill up and stop it.
+    let mut log = tempfile::tempfile()?;
+    let mut child =
+        command.stderr(log.try_clone()?).spawn().map_err(|cause| failed(cause.to_string()))?;
+    let outcome = attend(&mut child);
+    let status = child.wait()?;
+    let is_own_fault =
+        matches!(&outcome, Err(Error::Write(cause)) if cause.kind() != io::ErrorKind::BrokenPipe);
+    if status.success() || is_own_fault {
+        return outcome;
+    }
+    let mut messages = Vec::new();
+    log.rewind()?;
+    log.take(2_000).read_to_end(&mut messages)?;
+    let messages = String::from_utf8_lossy(&messages);
+    let first: Vec<_> = messages.lines().take(2).collect();
+    Err(failed(if first.is_empty() { status.to_string() } else { first.join("; ") }))
+}
