@@ -72,18 +72,17 @@ pub fn prepare(source: &Path, reference: Option<&Path>) -> Result<(Prepared, Str
             sides.extract_if(.., |side| set_of(side.conversation) == Some(set)).collect();
         let reference = reference.filter(|_| !own.is_empty());
         let truth = reference.map(|reference| DataDir::read(&reference.join(set))).transpose()?;
+        let swapped =
+            truth.as_ref().map(|truth| swapped_conversations(&own, truth)).unwrap_or_default();
+        prepared.note("conversations with the callers the other way round", swapped.len());
         for side in own {
-            let mut speaker = format!("sw{}-{}", side.conversation, side.caller);
+            let speaker = speaker_of(&side, swapped.contains(&side.conversation));
             if let Some(truth) = &truth {
-                let Some((name, utterances)) = transcript_of(&side, truth) else {
+                let utterances = transcript_of(&speaker, truth);
+                if utterances.is_empty() {
                     prepared.note("sides left out, as the reference lacks them", 1);
                     continue;
-                };
-                prepared.note(
-                    "sides that the reference gives to the other caller",
-                    usize::from(name != speaker),
-                );
-                speaker = name;
+                }
                 prepared.set(annotated).utterances.extend(utterances.iter().copied().cloned());
                 let words = spoken_words(&utterances);
                 streams.add(verbatim, &speaker, words.iter().cloned().enumerate());
@@ -115,19 +114,32 @@ fn spoken_words(utterances: &[&Utterance]) -> Vec<Word> {
     words.collect()
 }
 
-/// The caller whose transcript shares most pairs of words with a side, since in some conversations
-/// the Treebank has the speakers the other way round.
-fn transcript_of<'a>(side: &Side, truth: &'a DataDir) -> Option<(String, Vec<&'a Utterance>)> {
+fn speaker_of(side: &Side, is_swapped: bool) -> String {
+    let caller = if (side.caller == 'A') != is_swapped { 'A' } else { 'B' };
+    format!("sw{}-{caller}", side.conversation)
+}
+
+fn transcript_of<'a>(speaker: &str, truth: &'a DataDir) -> Vec<&'a Utterance> {
+    truth.utterances.iter().filter(|u| u.speaker.as_deref() == Some(speaker)).collect()
+}
+
+/// Those in which the Treebank has the callers the other way round, going by shared pairs of words.
+/// Both sides have a say, since the recogniser often hears the other caller's echo on one.
+fn swapped_conversations(sides: &[Side], truth: &DataDir) -> Vec<u32> {
     let pairs = |words: &[Word]| -> FxHashSet<[String; 2]> {
         words.windows(2).map(|pair| [pair[0].bare(), pair[1].bare()]).collect()
     };
-    let heard = pairs(&side.words);
-    let transcripts = ['A', 'B'].into_iter().filter_map(|caller| {
-        let name = format!("sw{}-{caller}", side.conversation);
-        let own: Vec<_> =
-            truth.utterances.iter().filter(|u| u.speaker.as_ref() == Some(&name)).collect();
-        let shared = pairs(&spoken_words(&own)).intersection(&heard).count();
-        (!own.is_empty()).then_some(((shared, caller == side.caller), (name, own)))
-    });
-    transcripts.max_by_key(|&(likeness, _)| likeness).map(|(_, transcript)| transcript)
+    let mut votes: BTreeMap<u32, isize> = BTreeMap::new();
+    for side in sides {
+        let [straight, swapped] = [false, true].map(|is_swapped| {
+            let spoken = spoken_words(&transcript_of(&speaker_of(side, is_swapped), truth));
+            pairs(&spoken).intersection(&pairs(&side.words)).count() as isize
+        });
+        *votes.entry(side.conversation).or_default() += swapped - straight;
+    }
+    votes
+        .into_iter()
+        .filter(|&(_, votes)| votes > 0)
+        .map(|(conversation, _)| conversation)
+        .collect()
 }
