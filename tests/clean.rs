@@ -94,3 +94,15 @@ fn stats_give_denominators_and_say_whose_labels_they_count() {
         ]
     );
 }
+
+#[test]
+fn an_outputs_name_decides_whether_it_is_compressed() {
+    let folder = folder(&[("a.txt", "so um yes\n")]);
+    for arguments in
+        ["a.txt -o b.txt.gz", "b.txt.gz -o c.txt.gz", "c.txt.gz --in-place", "c.txt.gz -o d.txt"]
+    {
+        assert_eq!(clean(&folder, arguments).0, 0, "{arguments}");
+    }
+    assert_eq!(fs::read(folder.path().join("c.txt.gz")).unwrap()[..2], [0x1f, 0x8b]);
+    assert_eq!(fs::read_to_string(folder.path().join("d.txt")).unwrap(), "so yes\n");
+}

@@ -126,15 +126,28 @@ fn ami_with_headset_audio() {
         dsfl(7, dsfl(19, child(8, 8))),
     ];
     let seat = r#"<meeting observation="ES2008a"><speaker channel="2" nxt_agent="A" global_name="FEE900"/></meeting>"#;
+    // FEE900 is a dev speaker, so only MEE901's words are unlabelled training text.
+    let seat = seat.to_owned()
+        + r#"<meeting observation="IB4001"><speaker channel="0" nxt_agent="A" global_name="FEE900"/>
+             <speaker channel="1" nxt_agent="B" global_name="MEE901"/></meeting>
+             <meeting observation="EN2001a"><speaker channel="0" nxt_agent="A" global_name="MEE902"/></meeting>"#;
     let acts = format!("<dact>{}</dact><dact>{}</dact>", child(0, 1), child(2, 9));
     let scratch = Scratch::with(&[
-        ("ami/corpusResources/meetings.xml", &xml(seat)),
+        ("ami/corpusResources/meetings.xml", &xml(&seat)),
         ("ami/words/ES2008a.A.words.xml", &xml(&words.collect::<String>())),
         ("ami/dialogueActs/ES2008a.A.dialog-act.xml", &xml(&acts)),
         ("ami/disfluency/ES2008a.A.disfluency.xml", &xml(&layer.concat())),
     ]);
     scratch.write("amicorpus/ES2008a/audio/ES2008a.Headset-2.wav", wav(9, 1));
+    for side in ["IB4001.A", "IB4001.B", "IB4001.D", "EN2001a.A"] {
+        let words: String = "Yes . We we agree .".split(' ').enumerate().map(word).collect();
+        scratch.write(&format!("ami/words/{side}.words.xml"), xml(&words));
+    }
     scratch.succeed("prepare ami ami out --audio amicorpus");
+    assert_eq!(
+        scratch.read("out/unlabelled/text"),
+        "MEE901-IB4001-0001 Yes.\nMEE901-IB4001-0002 We we agree.\n"
+    );
     assert_eq!(
         scratch.values("out/dev/annotations"),
         ["{B Mm}.", "{D So} [ the + {F um} the ] LED [ {W gl-} + glow ]."]
@@ -212,4 +225,21 @@ fn disfl_qa_spans_come_from_the_difference() {
             "[ Where + ] {E no wait} when did it open?",
         ]
     );
+}
+
+#[test]
+fn unlabelled_corpora_are_cut_into_sentences_without_their_tags() {
+    let call = "token|speaker|ts|endTs|punctuation\nAsk|0|1.0|1.2|\nMr|0|1.2|1.5|.\nOde|0|1.5|2.0|\n\
+                <laugh>|0|||.\nWhy|1|3.0|3.5|?\nSo|0|||,\nuh|0|||…\n";
+    let grid = "File type = \"ooTextFile\"\nObject class = \"TextGrid\"\n0 2 <exists> 1 \"IntervalTier\" \
+                \"Speaker\" 0 2 1 0 2 \"Any <UNSURE>pain</UNSURE>? It, it <UNIN/>.\"";
+    let scratch = Scratch::with(&[("calls/7.aligned.nlp", call), ("visits/doctor.TextGrid", grid)]);
+    scratch.succeed("prepare earnings22 calls a");
+    assert_eq!(scratch.values("a/unlabelled/text"), ["Ask Mr. Ode.", "So, uh…", "Why?"]);
+    assert_eq!(scratch.values("a/unlabelled/segments"), ["7 1.000 2.000", "7 3.000 3.500"]);
+    scratch.succeed("prepare primock57 visits b");
+    assert_eq!(scratch.values("b/unlabelled/text"), ["Any pain?", "It, it."]);
+    assert!(!scratch.0.path().join("b/unlabelled/annotations").exists());
+    scratch.write("calls/7.aligned.nlp", "token|speaker\nAsk|0\n");
+    scratch.fail("prepare earnings22 calls a", "no column \"ts\"");
 }

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod built_in;
+mod teaching;
 mod tones;
 mod training;
 

@@ -49,7 +49,7 @@ def load(arguments: argparse.Namespace) -> tuple[Any, Any]:
 
 def main() -> None:
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%X", level=logging.INFO)
-    logging.getLogger("httpx").setLevel(logging.WARNING)
+    logging.getLogger("httpx2").setLevel(logging.WARNING)
     arguments = parse_arguments()
     rng = random.Random(arguments.seed)
     views = Views(join=0, plain=0) if arguments.as_written else Views()
