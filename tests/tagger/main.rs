@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod built_in;
+mod classic;
 mod teaching;
 mod tones;
 mod training;

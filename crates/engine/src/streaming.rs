@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use yodomi_classic::Hassan;
 use yodomi_model::ModelFile;
 use yodomi_stream::{LiveTagger, Options, Session, Sliding, System};
 use yodomi_transcript::Lang;
@@ -72,6 +73,7 @@ fn system(bytes: &[u8], options: LoadOptions) -> Result<Arc<dyn System>, yodomi_
     let file = ModelFile::parse(bytes)?;
     Ok(match file.system.as_str() {
         LiveTagger::NAME => Arc::new(LiveTagger::load(&file, options.precision)?),
+        Hassan::NAME => Arc::new(Hassan::load(&file, |bytes| model::load(bytes, options))?),
         _ => Arc::new(Sliding(model::load(bytes, options)?.into())),
     })
 }

@@ -6,6 +6,7 @@
 mod batches;
 mod channel;
 mod checkpoint;
+mod classic;
 mod data;
 mod error;
 mod fit;
@@ -29,6 +30,7 @@ pub use recipe::Recipe;
 pub use teach::Teacher;
 use yodomi_channel::ChannelModel;
 use yodomi_channel::lstm::LanguageModel;
+use yodomi_classic::{Hassan, Lexicon, Liu};
 use yodomi_fusion::Fusion;
 use yodomi_stream::LiveTagger;
 use yodomi_tagger::Tagger;
@@ -58,6 +60,9 @@ pub fn train(recipe: &Recipe, job: &Job) -> Result<(), Error> {
         LanguageModel::NAME => lstm_lm::train(recipe, job)?,
         Fusion::NAME => fusion::train(recipe, job)?,
         LiveTagger::NAME => stream::train(recipe, job)?,
+        Lexicon::NAME => classic::lexicon(recipe, job)?,
+        Liu::NAME => classic::liu(recipe, job)?,
+        Hassan::NAME => classic::hassan(recipe, job)?,
         other => return Err(recipe.error(format!("there is no system \"{other}\""))),
     };
     let path = job.output.join(yodomi_model::FILE_NAME);
