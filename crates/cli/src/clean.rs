@@ -51,7 +51,7 @@ pub struct Arguments {
     removal: RemovalArguments,
 
     /// Run no model: remove only what the input marks, and the --filler words
-    #[arg(long, conflicts_with = "audio")]
+    #[arg(long, conflicts_with_all = ["audio", "listen"])]
     marked: bool,
 
     #[command(flatten)]
@@ -111,6 +111,11 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
 fn destinations(arguments: &Arguments) -> anyhow::Result<HashMap<&Path, PathBuf>> {
     let inputs = &arguments.inputs;
     let output = arguments.output.as_ref().filter(|path| *path != Path::new("-"));
+    let transcribes = arguments.label.transcribes();
+    ensure!(
+        !(transcribes && arguments.in_place),
+        "--in-place would put text in a recording's place"
+    );
     let is_directory = |path: &&PathBuf| {
         inputs.len() > 1
             || path.is_dir()
@@ -119,7 +124,9 @@ fn destinations(arguments: &Arguments) -> anyhow::Result<HashMap<&Path, PathBuf>
     let directory = output.filter(is_directory);
     let (mut destinations, mut names) = (HashMap::new(), HashMap::new());
     for input in inputs {
-        let name = input.file_name().filter(|&name| name != "-");
+        let text = input.with_extension("txt");
+        let named = if transcribes && input.is_file() { &text } else { input };
+        let name = named.file_name().filter(|&name| name != "-");
         let name =
             || name.with_context(|| format!("{} has no file name to write to", input.display()));
         let destination = match (directory, output) {
@@ -187,7 +194,11 @@ impl Cleaner<'_> {
             }
             Ok(document)
         };
-        for_each_part(documents(input, &arguments.read.options(), whole)?, label, |document| {
+        let parts = match &self.labeller {
+            Some(labeller) => labeller.documents(input, &arguments.read.options(), whole)?,
+            None => documents(input, &arguments.read.options(), whole)?,
+        };
+        for_each_part(parts, label, |document| {
             let (name, cleaning) = (document.name(), self.cleaning(&document)?);
             if let [first, ..] = cleaning.refused() {
                 let count = cleaning.refused().len();

@@ -2,12 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use yodomi_engine::cutting::{DEFAULT_KINDS, Edit, FrameRate, Joins, LeftIn, ListFormat, Outputs};
+use yodomi_features::Channel;
 use yodomi_formats::Document;
 use yodomi_transcript::Kind;
 
 use crate::input::ReadArguments;
+use crate::listening::ListenArguments;
 use crate::models::ModelArguments;
 use crate::output::write_to;
 use crate::removal::RemovalArguments;
@@ -79,6 +81,9 @@ pub struct Arguments {
     /// Output options for ffmpeg, such as "-b:a 192k"
     #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true)]
     ffmpeg_options: Option<String>,
+
+    #[command(flatten)]
+    recognisers: ListenArguments,
 
     #[command(flatten)]
     read: ReadArguments,
@@ -159,16 +164,29 @@ impl Arguments {
     }
 
     fn labelled_transcript(&self, edit: &mut Edit) -> anyhow::Result<Document> {
-        let _ = edit;
-        let mut document = Document::read(
-            self.transcript.as_ref().context("give a transcript")?,
-            &self.read.options(),
-        )?;
-        if !self.marked {
+        let (read, options) = (self.read.options(), self.model.options(true));
+        let listening = || self.model.listening_engine(&self.recognisers);
+        let Some(transcript) = &self.transcript else {
+            return Ok(listening()?.transcribe(
+                edit.recording(),
+                Channel::Mix,
+                read.lang,
+                &options,
+            )?);
+        };
+        let mut document = Document::read(transcript, &read)?;
+        if self.no_listen && !self.marked {
             let (engine, options) =
                 (self.model.engine()?, self.model.options(document.is_running()));
             document.label_keeping_marks(|document| {
                 engine.label(document.utterances_mut(), None, &options)
+            })?;
+        } else if !self.marked {
+            let engine = listening()?;
+            document.label_keeping_marks(|document| {
+                engine
+                    .label_with_audio(document, edit.recording(), Channel::Mix, &options)
+                    .map(drop)
             })?;
         }
         Ok(document)

@@ -8,22 +8,32 @@ use hound::{SampleFormat, WavSpec, WavWriter};
 use yodomi_corpus::DataDir;
 use yodomi_engine::{Engine, Soundtrack};
 use yodomi_features::{Channel, Recording};
-use yodomi_formats::{Document, PageAudio};
+use yodomi_formats::{Document, PageAudio, ReadOptions};
 use yodomi_transcript::Utterance;
 
+use crate::input::documents;
+use crate::listening::ListenArguments;
 use crate::models::ModelArguments;
 
 /// The model, and the audio that it listens to.
 #[derive(clap::Args)]
-#[command(next_help_heading = "Audio")]
+#[command(next_help_heading = "Audio", group = clap::ArgGroup::new("sound").multiple(true).args(["audio", "listen"]))]
 pub struct LabelArguments {
     /// The recording of the transcript. Lines without times follow each other through it
     #[arg(long, value_name = "FILE")]
     pub audio: Option<PathBuf>,
 
     /// Its channel: a number from 0, A, B or mix
-    #[arg(long, value_name = "CHANNEL", default_value = "mix", requires = "audio")]
+    #[arg(long, value_name = "CHANNEL", default_value = "mix", requires = "sound")]
     channel: Channel,
+
+    /// Time the words with pretrained recognisers, which are downloaded once, and find the fillers
+    /// that the transcript lacks. Without --audio, each INPUT is a recording, and is transcribed
+    #[arg(long, conflicts_with = "no_audio")]
+    listen: bool,
+
+    #[command(flatten)]
+    recognisers: ListenArguments,
 
     /// Discard the transcript's word times, and find them in the audio
     #[arg(long)]
@@ -54,11 +64,43 @@ impl LabelArguments {
     }
 
     pub fn labeller(&self) -> anyhow::Result<Labeller<'_>> {
-        Ok(Labeller { arguments: self, engine: self.model.engine()? })
+        let engine = match self.listen {
+            true => self.model.listening_engine(&self.recognisers)?,
+            false => self.model.engine()?,
+        };
+        Ok(Labeller { arguments: self, engine })
+    }
+
+    /// Whether the inputs are recordings, unless they are data directories.
+    pub fn transcribes(&self) -> bool {
+        self.listen && self.audio.is_none()
     }
 }
 
 impl Labeller<'_> {
+    /// The parts of an input, or its `whole`. A recording comes transcribed and already labelled.
+    pub fn documents(
+        &self,
+        input: &Path,
+        options: &ReadOptions,
+        whole: bool,
+    ) -> anyhow::Result<Box<dyn Iterator<Item = Result<Document, yodomi_formats::Error>>>> {
+        let arguments = self.arguments;
+        if !arguments.transcribes() || input.is_dir() {
+            return documents(input, options, whole || arguments.audio.is_some());
+        }
+        let recording = match input == Path::new("-") {
+            true => Recording::from_reader("standard input", std::io::stdin().lock()),
+            false => Recording::open(input),
+        };
+        let recording =
+            &mut recording.context("--listen needs a recording, as the input or with --audio")?;
+        let labelling = arguments.model.options(true);
+        let document =
+            self.engine.transcribe(recording, arguments.channel, options.lang, &labelling)?;
+        Ok(Box::new([Ok(document)].into_iter()))
+    }
+
     /// Replaces the document's disfluencies by the model's. With audio it must be a whole file.
     pub fn label(&self, document: &mut Document) -> anyhow::Result<()> {
         self.listen(document).map(drop)
@@ -76,6 +118,9 @@ impl Labeller<'_> {
     }
 
     fn listen(&self, document: &mut Document) -> anyhow::Result<Option<Soundtrack>> {
+        if self.arguments.transcribes() {
+            return Ok(None);
+        }
         let (name, options) =
             (document.name().to_owned(), self.arguments.model.options(document.is_running()));
         self.prepare(&name, document.utterances_mut());
@@ -92,6 +137,7 @@ impl Labeller<'_> {
             .label_with_audio(document, recording, channel, &options)
             .context(name.clone())?;
         if soundtrack.is_none()
+            && !self.arguments.listen
             && document.utterances().iter().any(|utterance| !utterance.tokens.is_empty())
         {
             log::warn!("{name}: no model listens to it, so {} is ignored", audio.display());

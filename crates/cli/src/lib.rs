@@ -7,6 +7,7 @@ mod data;
 mod features;
 pub mod input;
 mod labeller;
+mod listening;
 mod models;
 mod output;
 mod plot;

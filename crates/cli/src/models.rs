@@ -9,6 +9,7 @@ use yodomi_engine::{
 };
 use yodomi_model::{FORMAT_VERSION, ModelFile};
 
+use crate::listening::ListenArguments;
 use crate::output::write_to;
 
 /// Which model labels the input, and how.
@@ -55,6 +56,11 @@ impl ModelArguments {
             NumberType::Int8 => Precision::Int8,
         };
         LoadOptions { precision, rerank: !self.no_rerank }
+    }
+
+    /// Like [`ModelArguments::engine`], with the pretrained recognisers.
+    pub fn listening_engine(&self, listen: &ListenArguments) -> anyhow::Result<Engine> {
+        Ok(self.engine()?.listening(&listen.options(self.load_options().precision))?)
     }
 
     /// Loads the chosen model, or the built-in ones, for live speech.

@@ -9,7 +9,7 @@ use yodomi_formats::{Counts, Tally};
 use yodomi_transcript::{Kind, Lang};
 
 use crate::batch::for_each_input;
-use crate::input::{ReadArguments, documents};
+use crate::input::ReadArguments;
 use crate::labeller::{LabelArguments, Labeller};
 use crate::output::{protect_inputs, write_to};
 
@@ -91,7 +91,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
 fn count(input: &Path, arguments: &Arguments, labeller: &Labeller) -> anyhow::Result<Vec<Row>> {
     let (mut tally, mut whose) = (Tally::default(), arguments.labels);
     let (mut by_person, mut by_model) = (false, false);
-    for document in documents(input, &arguments.read.options(), arguments.label.audio.is_some())? {
+    for document in labeller.documents(input, &arguments.read.options(), false)? {
         let mut document = document?;
         let has_labels = document.utterances().iter().any(|u| !u.disfluencies.is_empty());
         if *whose.get_or_insert(if has_labels { Labels::File } else { Labels::Model })

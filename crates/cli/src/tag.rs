@@ -7,7 +7,7 @@ use anyhow::ensure;
 use yodomi_formats::{Document, Output, PageAudio, Writer};
 
 use crate::batch::{for_each_input, for_each_part};
-use crate::input::{ReadArguments, documents};
+use crate::input::ReadArguments;
 use crate::labeller::{LabelArguments, Labeller};
 use crate::output::{protect_inputs, write_to};
 
@@ -111,7 +111,7 @@ impl Tagger<'_> {
         if input.is_dir() {
             return take((labeller.label_directory(input)?, None));
         }
-        let parts = documents(input, &arguments.read.options(), arguments.label.audio.is_some())?;
+        let parts = labeller.documents(input, &arguments.read.options(), false)?;
         let work = |mut document: Document| {
             let mut audio = None;
             let mut label = |document: &mut Document| match output {

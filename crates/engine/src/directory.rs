@@ -16,6 +16,37 @@ fn speaker(utterance: &Utterance) -> &str {
     utterance.speaker.as_deref().unwrap_or(&utterance.id)
 }
 
+/// Where a data directory's audio is.
+struct Directory<'a> {
+    path: &'a Path,
+    /// That of each utterance.
+    audio: Vec<Option<Audio>>,
+    allow_commands: bool,
+}
+
+impl Directory<'_> {
+    fn refuse(&self, cause: String) -> Error {
+        Error::Audio { name: self.path.display().to_string(), cause }
+    }
+
+    fn open(&self, audio: &Audio) -> Result<(Recording, Channel), Error> {
+        let recording = match &audio.source {
+            AudioSource::File(file) => Recording::open(file),
+            AudioSource::Command(command) if self.allow_commands => {
+                Recording::from_command(command)
+            }
+            AudioSource::Command(command) => {
+                return Err(self.refuse(format!(
+                    "wav.scp would run `{command}`; allow that with --allow-commands"
+                )));
+            }
+        };
+        let recording = recording.map_err(yodomi_features::Error::from)?;
+        let channel = audio.channel.filter(|_| recording.channels() > 1);
+        Ok((recording, channel.map_or(Channel::Mix, Channel::Index)))
+    }
+}
+
 impl Engine {
     /// Labels the utterances of `data`, which was read from `path`. It uses the directory's features
     /// if they suit the model, and otherwise its audio. A piped command in `wav.scp` runs only
@@ -30,50 +61,61 @@ impl Engine {
         allow_commands: bool,
         options: &Options,
     ) -> Result<(), Error> {
-        let Some(sample_rate) = self.sample_rate(&data.utterances)? else {
-            return self.label(&mut data.utterances, None, options);
+        let audio: Vec<_> = data.utterances.iter().map(|u| data.audio_of(u).cloned()).collect();
+        let directory = Directory { path, audio, allow_commands };
+        #[cfg(feature = "listen")]
+        if let Some(listener) = &self.listener {
+            let open = |audio: &Audio| directory.open(audio);
+            Self::align_directory(listener, &mut data.utterances, &directory.audio, open)?;
+            let label = |utterances: &mut _| self.label_segments(&directory, utterances, options);
+            return crate::real_speech::keeping_fillers(&mut data.utterances, label);
+        }
+        self.label_segments(&directory, &mut data.utterances, options)
+    }
+
+    fn label_segments(
+        &self,
+        directory: &Directory<'_>,
+        all: &mut [Utterance],
+        options: &Options,
+    ) -> Result<(), Error> {
+        let Some(sample_rate) = self.sample_rate(all)? else {
+            return self.label(all, None, options);
         };
-        let refuse = |cause: String| Error::Audio { name: path.display().to_string(), cause };
+        let (path, has_audio) = (directory.path, directory.audio.iter().any(Option::is_some));
+        let (kind, name) = if self.hears_pretrained(all) {
+            (Kind::Wav2vec2, "wav2vec2")
+        } else {
+            (Kind::Full, "full")
+        };
         match FeatureStore::exists(path).then(|| FeatureStore::open(path)).transpose()? {
-            Some(store) if store.settings() == (Settings { kind: Kind::Full, sample_rate }) => {
-                return self.label(&mut data.utterances, Some(&Stored(store)), options);
+            Some(store) if store.settings() == (Settings { kind, sample_rate }) => {
+                return self.label(all, Some(&Stored(store)), options);
             }
-            Some(_) if data.audio.is_empty() => {
-                return Err(refuse(format!(
-                    "the model needs features made with --kind full --sample-rate {sample_rate}"
+            Some(_) if !has_audio => {
+                return Err(directory.refuse(format!(
+                    "the model needs features made with --kind {name} --sample-rate {sample_rate}"
                 )));
             }
-            _ if data.audio.is_empty() => return self.label(&mut data.utterances, None, options),
+            _ if !has_audio => return self.label(all, None, options),
             _ => {}
         }
-        let open = |audio: &Audio| match &audio.source {
-            AudioSource::File(file) => {
-                Ok(Recording::open(file).map_err(yodomi_features::Error::from)?)
-            }
-            AudioSource::Command(command) if allow_commands => {
-                Ok(Recording::from_command(command).map_err(yodomi_features::Error::from)?)
-            }
-            AudioSource::Command(command) => Err(refuse(format!(
-                "wav.scp would run `{command}`; allow that with --allow-commands"
-            ))),
-        };
+        let encoder = self.encoder_for(all)?;
 
         // Normalisation needs all of a speaker's frames first, so the speaker is the unit of work.
         let mut speakers: BTreeMap<String, (Vec<usize>, Vec<Utterance>)> = BTreeMap::new();
-        for (index, utterance) in data.utterances.iter().enumerate() {
+        for (index, utterance) in all.iter().enumerate() {
             let (indices, utterances) = speakers.entry(speaker(utterance).to_owned()).or_default();
             indices.push(index);
             utterances.push(utterance.clone());
         }
-        let label_speaker = |utterances: &mut Vec<Utterance>| {
-            let mut soundtrack = Soundtrack::empty();
+        let label_speaker = |indices: &[usize], utterances: &mut Vec<Utterance>| {
+            let mut soundtrack = Soundtrack::empty(encoder.clone());
+            let mut done = 0;
             for run in utterances.chunk_by(|a, b| a.recording == b.recording) {
-                let Some(audio) = data.audio_of(&run[0]) else { continue };
-                let mut recording = open(audio)?;
-                let channel = audio
-                    .channel
-                    .filter(|_| recording.channels() > 1)
-                    .map_or(Channel::Mix, Channel::Index);
+                done += run.len();
+                let Some(audio) = &directory.audio[indices[done - 1]] else { continue };
+                let (mut recording, channel) = directory.open(audio)?;
                 for utterance in run {
                     let selection = Selection {
                         channel,
@@ -89,14 +131,16 @@ impl Engine {
             }
             self.label(utterances, Some(&soundtrack), options)
         };
-        let results: Vec<Result<(), Error>> =
-            speakers.par_iter_mut().map(|(_, (_, utterances))| label_speaker(utterances)).collect();
+        let results: Vec<Result<(), Error>> = speakers
+            .par_iter_mut()
+            .map(|(_, (indices, utterances))| label_speaker(indices, utterances))
+            .collect();
         results.into_iter().collect::<Result<(), Error>>()?;
         for (index, utterance) in speakers
             .into_values()
             .flat_map(|(indices, utterances)| indices.into_iter().zip(utterances))
         {
-            data.utterances[index] = utterance;
+            all[index] = utterance;
         }
         Ok(())
     }
@@ -120,6 +164,10 @@ impl Sound for Stored {
 
     fn is_segmented(&self) -> bool {
         true
+    }
+
+    fn is_pretrained(&self) -> bool {
+        self.0.settings().kind == Kind::Wav2vec2
     }
 
     fn frames(&self, utterance: &Utterance, time: Interval) -> Result<Matrix, Error> {

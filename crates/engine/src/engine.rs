@@ -41,6 +41,8 @@ impl Default for Options {
 /// A model for each language.
 pub struct Engine {
     models: Vec<Model>,
+    #[cfg(feature = "listen")]
+    pub(crate) listener: Option<std::sync::Arc<yodomi_listen::Listener>>,
 }
 
 /// What a window found in its core, in its passage's token numbers.
@@ -61,7 +63,11 @@ struct Span {
 impl Engine {
     /// An engine that gives each utterance to the first of `models` that knows its language.
     pub fn new(models: Vec<Model>) -> Self {
-        Self { models }
+        Self {
+            models,
+            #[cfg(feature = "listen")]
+            listener: None,
+        }
     }
 
     /// The model for a language.
@@ -84,6 +90,14 @@ impl Engine {
             rate = rate.or(own);
         }
         Ok(rate)
+    }
+
+    /// Whether any of the utterances' models hears a pretrained encoder.
+    #[cfg(feature = "audio")]
+    pub(crate) fn hears_pretrained(&self, utterances: &[Utterance]) -> bool {
+        let mut ears =
+            self.assign(utterances).filter_map(|(model, _)| model.detector().ok()?.hearing());
+        ears.any(|ear| ear.is_pretrained())
     }
 
     /// Each model that is needed, with the indices of its utterances.

@@ -38,6 +38,13 @@ pub enum Error {
     #[cfg(feature = "audio")]
     #[error(transparent)]
     Cut(#[from] yodomi_cut::Error),
+    /// The pretrained recognisers cannot be had, or cannot make sense of a recording.
+    #[cfg(feature = "listen")]
+    #[error(transparent)]
+    Listen(#[from] yodomi_listen::Error),
+    /// They are needed, and were not asked for.
+    #[error("this needs the pretrained speech encoder, which --listen adds")]
+    NotListening,
     /// The features of a long recording did not fit on the disk.
     #[error("cannot use a temporary file for the features")]
     Temporary(#[from] std::io::Error),

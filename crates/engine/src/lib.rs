@@ -1,6 +1,7 @@
 //! Loads models and labels transcripts of any length with them, with or without audio.
 //!
 //! The features `en` and `ja` add the built-in models, which have their training data's licences.
+//! The feature `listen` adds `Engine::listening` and `Engine::transcribe`, for real recordings.
 //!
 //! ```
 //! use yodomi_engine::{CleanOptions, Engine, Kind, LoadOptions};
@@ -41,6 +42,8 @@ mod listening;
 mod model;
 mod passage;
 mod placing;
+#[cfg(feature = "listen")]
+mod real_speech;
 mod sound;
 #[cfg(feature = "audio")]
 mod soundtrack;
@@ -60,6 +63,8 @@ pub use yodomi_clean::CleanOptions;
 #[cfg(feature = "audio")]
 pub use yodomi_features::{Channel, Recording};
 pub use yodomi_formats::{Document, ReadOptions};
+#[cfg(feature = "listen")]
+pub use yodomi_listen::{Error as ListenError, ListenOptions, Listener, WhisperSize};
 pub use yodomi_ops::Precision;
 pub use yodomi_stream as stream;
 pub use yodomi_transcript::{Disfluency, Kind, Lang, Utterance};

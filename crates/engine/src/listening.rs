@@ -1,6 +1,6 @@
 //! Labelling a transcript with its recording, and showing what the model heard.
 
-use yodomi_features::{Channel, Recording};
+use yodomi_features::{Channel, Recording, SpeechEncoder};
 use yodomi_formats::{Document, PageAudio, TokenAttention};
 use yodomi_model::Input;
 use yodomi_transcript::{Interval, Utterance};
@@ -18,6 +18,7 @@ const PICTURE_PIECE_SECONDS: f64 = 60.0;
 impl Engine {
     /// Labels a whole document with the recording in which it is spoken, and returns that
     /// recording's features. `None` means that no model listened, and the text alone was used.
+    /// An engine that is `listening` first aligns the two with the pretrained recognisers.
     ///
     /// # Errors
     /// As for [`Engine::label`], and when the document covers several recordings.
@@ -39,16 +40,49 @@ impl Engine {
             );
             return Err(Error::Audio { name: recording.name().to_owned(), cause });
         }
+        #[cfg(feature = "listen")]
+        if let Some(listener) = &self.listener {
+            listener.align(utterances, recording, channel)?;
+            let label =
+                |utterances: &mut _| self.label_in(utterances, recording, channel, &options);
+            return crate::real_speech::keeping_fillers(utterances, label);
+        }
+        self.label_in(utterances, recording, channel, &options)
+    }
+
+    pub(crate) fn label_in(
+        &self,
+        utterances: &mut [Utterance],
+        recording: &mut Recording,
+        channel: Channel,
+        options: &Options,
+    ) -> Result<Option<Soundtrack>, Error> {
+        let encoder = self.encoder_for(utterances)?;
         let soundtrack = self
             .sample_rate(utterances)?
-            .map(|rate| Soundtrack::of(recording, channel, rate, utterances))
+            .map(|rate| Soundtrack::through(encoder, recording, channel, rate, utterances))
             .transpose()?;
         self.label(
             utterances,
             soundtrack.as_ref().map(|soundtrack| soundtrack as &dyn Sound),
-            &options,
+            options,
         )?;
         Ok(soundtrack)
+    }
+
+    /// The pretrained encoder, if the utterances' models hear through it.
+    pub(crate) fn encoder_for(
+        &self,
+        utterances: &[Utterance],
+    ) -> Result<Option<SpeechEncoder>, Error> {
+        if !self.hears_pretrained(utterances) {
+            return Ok(None);
+        }
+        #[cfg(feature = "listen")]
+        if let Some(listener) = &self.listener {
+            return Ok(Some(listener.encoder()));
+        }
+        Err(Error::NotListening)
     }
 
     /// Adds the spectrogram, the pitch and the attention to a page's audio, once `utterances` are labelled.
@@ -63,7 +97,9 @@ impl Engine {
     ) -> Result<(), Error> {
         let anyone = Utterance::default();
         let Some(extent) = soundtrack.extent(&anyone)? else { return Ok(()) };
-        for piece in 0..(extent.end / PICTURE_PIECE_SECONDS).ceil() as usize {
+        let pieces =
+            if soundtrack.is_pretrained() { 0.0 } else { extent.end / PICTURE_PIECE_SECONDS };
+        for piece in 0..pieces.ceil() as usize {
             let start = piece as f64 * PICTURE_PIECE_SECONDS;
             let frames = soundtrack
                 .frames(&anyone, Interval { start, end: start + PICTURE_PIECE_SECONDS })?;

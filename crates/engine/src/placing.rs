@@ -41,6 +41,9 @@ pub(crate) fn place(
 ) -> Result<Vec<Place>, Error> {
     let spoken: Vec<usize> =
         (0..utterances.len()).filter(|&index| !utterances[index].tokens.is_empty()).collect();
+    if let Some(&first) = spoken.first().filter(|_| sound.is_pretrained() != ear.is_pretrained()) {
+        return Err(error(&utterances[first], "its model hears another kind of features".into()));
+    }
     let floats = |index: usize| !sound.is_segmented() && stated_time(&utterances[index]).is_none();
     let groups: Vec<&[usize]> = spoken.chunk_by(|&a, &b| floats(a) && floats(b)).collect();
     let time_of_group = |group: Option<usize>| stated_time(&utterances[groups.get(group?)?[0]]);

@@ -18,6 +18,11 @@ pub trait Sound: Sync {
     /// Whether each utterance's extent is a segment cut for it alone.
     fn is_segmented(&self) -> bool;
 
+    /// Whether its frames are a pretrained encoder's, with 768 columns.
+    fn is_pretrained(&self) -> bool {
+        false
+    }
+
     /// `[frames, 123]` for a part of the extent, normalised for the utterance's speaker.
     ///
     /// # Errors

@@ -6,14 +6,15 @@ use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 use tempfile::SpooledTempFile;
-use yodomi_features::{Channel, CmvnStats, FrameStream, Frames, Kind, Recording, Selection};
+use yodomi_features::{
+    Channel, CmvnStats, FrameStream, Frames, Kind, Recording, Selection, SpeechEncoder,
+};
 use yodomi_ops::Matrix;
 use yodomi_transcript::{Interval, Utterance};
 
 use crate::sound::FRAMES_PER_SECOND;
 use crate::{Error, Sound};
 
-const COLUMNS: usize = 123;
 const MOST_BYTES_IN_MEMORY: usize = 1 << 25;
 /// A speaker with fewer frames than this is normalised by the whole recording.
 const FEWEST_SPEAKER_FRAMES: f64 = 1000.0;
@@ -25,6 +26,9 @@ pub struct Soundtrack {
     /// By utterance ID; the whole recording's is under `None`.
     tracks: FxHashMap<Option<String>, Track>,
     frames: usize,
+    /// What makes the frames, if they are not Kaldi's.
+    encoder: Option<SpeechEncoder>,
+    columns: usize,
     overall: CmvnStats,
     speakers: FxHashMap<String, CmvnStats>,
 }
@@ -55,12 +59,15 @@ impl Track {
 }
 
 impl Soundtrack {
-    pub(crate) fn empty() -> Self {
+    pub(crate) fn empty(encoder: Option<SpeechEncoder>) -> Self {
+        let columns = if encoder.is_some() { Kind::Wav2vec2 } else { Kind::Full }.columns();
         Self {
             file: Mutex::new(SpooledTempFile::new(MOST_BYTES_IN_MEMORY)),
             tracks: FxHashMap::default(),
             frames: 0,
-            overall: CmvnStats::new(COLUMNS),
+            encoder,
+            columns,
+            overall: CmvnStats::new(columns),
             speakers: FxHashMap::default(),
         }
     }
@@ -76,7 +83,18 @@ impl Soundtrack {
         sample_rate: u32,
         utterances: &[Utterance],
     ) -> Result<Self, Error> {
-        let mut soundtrack = Self::empty();
+        Self::through(None, recording, channel, sample_rate, utterances)
+    }
+
+    /// The same, perhaps through a pretrained encoder.
+    pub(crate) fn through(
+        encoder: Option<SpeechEncoder>,
+        recording: &mut Recording,
+        channel: Channel,
+        sample_rate: u32,
+        utterances: &[Utterance],
+    ) -> Result<Self, Error> {
+        let mut soundtrack = Self::empty(encoder);
         let selection = Selection { channel, seconds: None, sample_rate: Some(sample_rate) };
         if !soundtrack.add(None, recording, &selection)? {
             return Err(Error::Audio {
@@ -91,7 +109,9 @@ impl Soundtrack {
                 continue;
             };
             let (stats, rows) = (
-                speakers.entry(speaker.clone()).or_insert_with(|| CmvnStats::new(COLUMNS)),
+                speakers
+                    .entry(speaker.clone())
+                    .or_insert_with(|| CmvnStats::new(soundtrack.columns)),
                 track.rows(time),
             );
             for first in rows.clone().step_by(READ_FRAMES) {
@@ -109,7 +129,10 @@ impl Soundtrack {
         recording: &mut Recording,
         selection: &Selection,
     ) -> Result<bool, Error> {
-        let mut stream = FrameStream::new(recording, selection, Kind::Full)?;
+        let mut stream = match self.encoder.clone() {
+            Some(encoder) => FrameStream::encoded(recording, selection, encoder)?,
+            None => FrameStream::new(recording, selection, Kind::Full)?,
+        };
         let start = selection.seconds.as_ref().map_or(0.0, |seconds| seconds.start);
         self.tracks.insert(id, Track { offset: self.frames, frames: stream.frame_count(), start });
         self.frames += stream.frame_count();
@@ -126,11 +149,11 @@ impl Soundtrack {
     }
 
     fn read(&self, rows: Range<usize>) -> Result<Frames, Error> {
-        let mut values = vec![0.0; rows.len() * COLUMNS];
+        let mut values = vec![0.0; rows.len() * self.columns];
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.seek(SeekFrom::Start(rows.start as u64 * size_of::<[f32; COLUMNS]>() as u64))?;
+        file.seek(SeekFrom::Start(rows.start as u64 * (size_of::<f32>() * self.columns) as u64))?;
         file.read_exact(bytemuck::cast_slice_mut(&mut values))?;
-        Ok(Frames::from_vec(values, COLUMNS))
+        Ok(Frames::from_vec(values, self.columns))
     }
 
     fn track(&self, utterance: &Utterance) -> Option<&Track> {
@@ -147,10 +170,14 @@ impl Sound for Soundtrack {
         !self.tracks.contains_key(&None)
     }
 
+    fn is_pretrained(&self) -> bool {
+        self.encoder.is_some()
+    }
+
     fn frames(&self, utterance: &Utterance, time: Interval) -> Result<Matrix, Error> {
         let mut frames = self.read(self.track(utterance).map_or(0..0, |track| track.rows(time)))?;
         let speaker = utterance.speaker.as_ref().and_then(|speaker| self.speakers.get(speaker));
         speaker.unwrap_or(&self.overall).normalise(&mut frames);
-        Ok(Matrix::new(frames.len(), COLUMNS, frames.into_vec()))
+        Ok(Matrix::new(frames.len(), self.columns, frames.into_vec()))
     }
 }

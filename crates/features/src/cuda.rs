@@ -4,7 +4,7 @@
 use yodomi_audio::{Recording, Selection};
 use yodomi_kernels::{Argument, Arguments, Array, Buffer, Grid, Module};
 
-use crate::extractor::check_rate;
+use crate::extractor::check;
 use crate::filterbank::BINS;
 use crate::{Error, FrameStream, Frames, Kind, deltas, filterbank, pitch};
 
@@ -60,7 +60,7 @@ pub fn from_batch(
     sample_rate: u32,
     kind: Kind,
 ) -> Result<Frames, Error> {
-    check_rate(sample_rate)?;
+    check(kind, sample_rate)?;
     let signals = Batch::new(lengths.iter().copied());
     let samples = Array::of(1, signals.total(), samples);
     FILTERBANK.launch("to_kaldi_scale", Grid::each(samples.view().shape()), &[&samples]);
@@ -131,7 +131,7 @@ fn append(
     samples: &mut Vec<f32>,
 ) -> Result<u32, Error> {
     let mut audio = recording.stream(selection)?;
-    check_rate(audio.sample_rate())?;
+    check(audio.sample_rate())?;
     while let Some(chunk) = audio.next_chunk()? {
         samples.extend_from_slice(chunk);
     }

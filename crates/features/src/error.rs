@@ -18,6 +18,8 @@ pub enum Error {
         max = SAMPLE_RATES.end()
     )]
     SampleRate(u32),
+    #[error("wav2vec2's features need the pretrained encoder")]
+    NoEncoder,
     #[error("{}: {cause}", path.display())]
     File { path: PathBuf, cause: io::Error },
     #[error("{}:{line}: {cause}", path.display())]

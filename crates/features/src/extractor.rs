@@ -9,7 +9,7 @@ use yodomi_audio::SAMPLE_RATES;
 use crate::context::Context;
 use crate::filterbank::{self, BINS, Filterbank, LogMel};
 use crate::pitch::{self, PitchFeatures, PitchTracker};
-use crate::{Error, Frames, LevelMeter, deltas};
+use crate::{Error, Frames, LevelMeter, deltas, encoded};
 
 /// Samples handled at a time: few enough for the intermediate results to stay in cache.
 pub(crate) const CHUNK_SAMPLES: usize = 1 << 13;
@@ -24,15 +24,18 @@ pub enum Kind {
     Pitch,
     /// The filterbank, its deltas, its delta-deltas and the pitch features.
     Full,
+    /// The last layer of a pretrained encoder, from [`FrameStream::encoded`](crate::FrameStream::encoded).
+    Wav2vec2,
 }
 
 impl Kind {
-    /// The length of a frame: 40, 3 or 123.
+    /// The length of a frame: 40, 3, 123 or 768.
     pub const fn columns(self) -> usize {
         match self {
             Self::Fbank => BINS,
             Self::Pitch => 3,
             Self::Full => 3 * BINS + 3,
+            Self::Wav2vec2 => 768,
         }
     }
 
@@ -47,6 +50,7 @@ impl Kind {
             Self::Fbank => filterbank,
             Self::Pitch => pitch,
             Self::Full => filterbank.min(pitch),
+            Self::Wav2vec2 => encoded::frame_count(samples),
         }) as usize
     }
 
@@ -62,7 +66,8 @@ impl Kind {
 
     /// The meter for the level that [`Extractor::new`] needs; `None` if this kind needs none.
     pub fn level_meter(self, sample_rate: u32) -> Option<LevelMeter> {
-        (self != Self::Fbank).then(|| LevelMeter::new(self.pitch_rate(sample_rate)))
+        matches!(self, Self::Pitch | Self::Full)
+            .then(|| LevelMeter::new(self.pitch_rate(sample_rate)))
     }
 }
 
@@ -74,7 +79,10 @@ impl FromStr for Kind {
             "fbank" => Ok(Self::Fbank),
             "pitch" => Ok(Self::Pitch),
             "full" => Ok(Self::Full),
-            _ => Err(format!("{name:?} is not a kind of features: choose fbank, pitch or full")),
+            "wav2vec2" => Ok(Self::Wav2vec2),
+            _ => Err(format!(
+                "{name:?} is not a kind of features: choose fbank, pitch, full or wav2vec2"
+            )),
         }
     }
 }
@@ -95,9 +103,9 @@ impl Extractor {
     /// `level` comes from a pass of [`Kind::level_meter`] over the same signal.
     ///
     /// # Errors
-    /// If the sample rate is out of range.
+    /// If the sample rate is out of range, or the kind is an encoder's.
     pub fn new(kind: Kind, sample_rate: u32, level: f64) -> Result<Self, Error> {
-        check_rate(sample_rate)?;
+        check(kind, sample_rate)?;
         Ok(Self {
             kind,
             filterbank: (kind != Kind::Pitch).then(|| Filterbank::new(sample_rate)),
@@ -153,9 +161,9 @@ impl Extractor {
 /// The features of a whole signal with full scale at ±1. Under 25 ms of it gives no frames.
 ///
 /// # Errors
-/// If the sample rate is out of range.
+/// If the sample rate is out of range, or the kind is an encoder's.
 pub fn from_samples(samples: &[f32], sample_rate: u32, kind: Kind) -> Result<Frames, Error> {
-    check_rate(sample_rate)?;
+    check(kind, sample_rate)?;
     let level = kind.level_meter(sample_rate).map_or(0.0, |mut meter| {
         samples.chunks(CHUNK_SAMPLES).for_each(|chunk| meter.push(chunk));
         meter.finish()
@@ -167,7 +175,10 @@ pub fn from_samples(samples: &[f32], sample_rate: u32, kind: Kind) -> Result<Fra
     Ok(frames)
 }
 
-pub(crate) fn check_rate(sample_rate: u32) -> Result<(), Error> {
+pub(crate) fn check(kind: Kind, sample_rate: u32) -> Result<(), Error> {
+    if kind == Kind::Wav2vec2 {
+        return Err(Error::NoEncoder);
+    }
     if SAMPLE_RATES.contains(&sample_rate) { Ok(()) } else { Err(Error::SampleRate(sample_rate)) }
 }
 

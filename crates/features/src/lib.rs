@@ -16,6 +16,7 @@ mod context;
 #[cfg(feature = "cuda")]
 pub mod cuda;
 mod deltas;
+mod encoded;
 mod error;
 mod extractor;
 mod filterbank;
@@ -28,6 +29,7 @@ mod store;
 mod stream;
 
 pub use cmvn::CmvnStats;
+pub use encoded::SpeechEncoder;
 pub use error::Error;
 pub use extractor::{Extractor, Kind, from_samples};
 pub use frames::{Frames, Matrix};

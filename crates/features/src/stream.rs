@@ -5,8 +5,9 @@ use std::io::{self, Read, Seek, Write};
 use tempfile::SpooledTempFile;
 use yodomi_audio::{Recording, Selection};
 
+use crate::encoded::{self, Encoding};
 use crate::extractor::CHUNK_SAMPLES;
-use crate::{Error, Extractor, Frames, Kind, filterbank};
+use crate::{Error, Extractor, Frames, Kind, SpeechEncoder, filterbank};
 
 /// Four minutes at 16 kHz. A longer signal waits in a temporary file.
 const MAX_BYTES_IN_MEMORY: usize = 1 << 24;
@@ -20,6 +21,7 @@ pub struct FrameStream {
     samples_left: u64,
     chunk: Vec<f32>,
     extractor: Option<Extractor>,
+    encoding: Option<Encoding>,
     frames: Frames,
     /// Whether `frames` has yet to be given out.
     is_fresh: bool,
@@ -38,6 +40,33 @@ impl FrameStream {
         selection: &Selection,
         kind: Kind,
     ) -> Result<Self, Error> {
+        let (stream, level) = Self::decode(recording, selection, kind)?;
+        Ok(Self { extractor: Some(Extractor::new(kind, stream.sample_rate, level)?), ..stream })
+    }
+
+    /// Like [`FrameStream::new`], for [`Kind::Wav2vec2`]. The audio is always resampled to 16 kHz.
+    ///
+    /// # Errors
+    /// If the selection cannot be read from the recording.
+    pub fn encoded(
+        recording: &mut Recording,
+        selection: &Selection,
+        encoder: SpeechEncoder,
+    ) -> Result<Self, Error> {
+        let selection = Selection { sample_rate: Some(encoded::SAMPLE_RATE), ..selection.clone() };
+        let (stream, _) = Self::decode(recording, &selection, Kind::Wav2vec2)?;
+        Ok(Self {
+            encoding: Some(Encoding { encoder, samples: stream.samples_left, done: 0 }),
+            ..stream
+        })
+    }
+
+    /// A stream with nothing yet to compute its frames, and the signal's level.
+    fn decode(
+        recording: &mut Recording,
+        selection: &Selection,
+        kind: Kind,
+    ) -> Result<(Self, f64), Error> {
         let mut audio = recording.stream(selection)?;
         let sample_rate = audio.sample_rate();
         let mut meter = kind.level_meter(sample_rate);
@@ -51,17 +80,19 @@ impl FrameStream {
         }
         samples.rewind().map_err(temporary_file_error)?;
         let level = meter.map_or(0.0, |meter| meter.finish());
-        Ok(Self {
+        let stream = Self {
             samples,
             samples_left: len,
             chunk: Vec::new(),
-            extractor: Some(Extractor::new(kind, sample_rate, level)?),
+            extractor: None,
+            encoding: None,
             frames: Frames::new(kind.columns()),
             is_fresh: false,
             frame_count: kind.frame_count(len, sample_rate),
             sample_rate,
             kind,
-        })
+        };
+        Ok((stream, level))
     }
 
     /// Frames that are already computed, as one chunk.
@@ -72,6 +103,7 @@ impl FrameStream {
             samples_left: 0,
             chunk: Vec::new(),
             extractor: None,
+            encoding: None,
             frame_count: frames.len(),
             frames,
             is_fresh: true,
@@ -112,6 +144,18 @@ impl FrameStream {
             self.frames.clear();
         }
         while self.frames.is_empty() {
+            if let Some(encoding) = &mut self.encoding
+                && let Some(wanted) = encoding.wanted()
+            {
+                self.chunk.resize((wanted.end - wanted.start) as usize, 0.0);
+                (self.samples.seek(io::SeekFrom::Start(wanted.start * size_of::<f32>() as u64)))
+                    .and_then(|_| {
+                        self.samples.read_exact(bytemuck::cast_slice_mut(&mut self.chunk))
+                    })
+                    .map_err(temporary_file_error)?;
+                encoding.push(&self.chunk, &mut self.frames);
+                continue;
+            }
             if let Some(extractor) = self.extractor.take_if(|_| self.samples_left == 0) {
                 extractor.finish(&mut self.frames);
                 continue;

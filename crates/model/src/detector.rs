@@ -54,6 +54,11 @@ pub trait Hearing: Sync {
     /// The rate, in hertz, of the audio that its features are computed from.
     fn sample_rate(&self) -> u32;
 
+    /// Whether its frames are a pretrained encoder's 768 columns, in place of the 123 features.
+    fn is_pretrained(&self) -> bool {
+        false
+    }
+
     /// `[tokens, frames]`: where it looks for each token. Without frames there are no columns.
     fn attention(&self, input: Input<'_>) -> Matrix;
 

@@ -93,6 +93,30 @@ pub(crate) fn attend_within(
     out
 }
 
+/// Self-attention for the last `count` rows of `x`, each of which sees itself and those before it.
+pub(crate) fn attend_to_past(x: &[f32], width: usize, heads: usize, count: usize) -> Vec<f32> {
+    let (stride, head_width) = (3 * width, width / heads);
+    let (mut out, mut scores) = (vec![0.0; count * width], Vec::new());
+    vectorise(
+        #[inline(always)]
+        || {
+            for (row, out) in (x.len() / stride - count..).zip(out.chunks_exact_mut(width)) {
+                for first in (0..width).step_by(head_width) {
+                    let query = &x[row * stride + first..][..head_width];
+                    scores.clear();
+                    for keys in x.chunks_exact(stride).take(row + 1) {
+                        scores.push(vector::dot(query, &keys[width + first..]));
+                    }
+                    vector::softmax(&mut scores);
+                    let (out, values) = (&mut out[first..][..head_width], &x[2 * width + first..]);
+                    vector::add_weighted_rows(out, &scores, values, stride);
+                }
+            }
+        },
+    );
+    out
+}
+
 /// Each step runs over all queries before the next begins, so that their sums overlap in time.
 #[inline(always)]
 fn attend_to_few(x: &[f32], width: usize, head_width: usize, out: &mut [f32]) {

@@ -223,10 +223,7 @@ pub(crate) fn load_projection(
         let (Role::Query(name) | Role::Key(name) | Role::Value(name)) = role;
         let scale =
             if let Role::Query(_) = role { ((width / heads) as f32).sqrt().recip() } else { 1.0 };
-        let matrix = source.matrix(&format!("{name}.weight"), width)?;
-        if matrix.rows() != width {
-            return Err(Error::weights(name, "are not square"));
-        }
+        let matrix = source.exactly(&format!("{name}.weight"), width, width)?;
         weights.extend(matrix.values().iter().map(|weight| weight * scale));
         // The keys' bias adds the same to all of a query's scores, and so does nothing.
         let own_bias = match role {

@@ -24,6 +24,14 @@ pub enum Error {
     /// The settings describe no network that this crate can run.
     #[error("unsupported model: {0}")]
     Unsupported(String),
+    /// Its files are not on this computer, and cannot be downloaded.
+    #[error("{cause}. Listening needs these files; download each and save it:{wanted}")]
+    Missing {
+        /// Why not.
+        cause: String,
+        /// Each file's address and path, on lines of their own.
+        wanted: String,
+    },
     /// The Yodomi model that holds it is damaged.
     #[error(transparent)]
     Model(#[from] yodomi_model::Error),

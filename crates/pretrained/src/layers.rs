@@ -65,6 +65,11 @@ impl Linear {
 
     /// y += x Wᵀ + b.
     pub(crate) fn add_to(&self, x: &[f32], y: &mut [f32]) {
+        self.add_convolution(x, self.inputs, y);
+    }
+
+    /// Adds the result of [`Linear::convolve`] to `y`.
+    pub(crate) fn add_convolution(&self, x: &[f32], step: usize, y: &mut [f32]) {
         vectorise(
             #[inline(always)]
             || {
@@ -73,7 +78,7 @@ impl Linear {
                 }
             },
         );
-        self.weights.add_product(x, self.inputs, y, self.outputs());
+        self.weights.add_product(x, step, y, self.outputs());
     }
 }
 
@@ -116,6 +121,16 @@ impl Norm {
             },
         );
     }
+}
+
+/// From PyTorch's `[outputs][inputs][taps]` to `[outputs][taps][inputs]`, the order of the rows that a kernel covers.
+pub(crate) fn kernel_by_time(kernel: &Matrix, taps: usize) -> Matrix {
+    let by_time = |row| (0..taps).flat_map(move |tap| kernel.row(row)[tap..].iter().step_by(taps));
+    Matrix::new(
+        kernel.rows(),
+        kernel.cols(),
+        (0..kernel.rows()).flat_map(by_time).copied().collect(),
+    )
 }
 
 pub(crate) fn gelu(x: &mut [f32]) {

@@ -10,6 +10,7 @@ use half::slice::HalfFloatSliceExt;
 use half::{bf16, f16};
 use safetensors::Dtype;
 use safetensors::tensor::Metadata;
+use serde::de::DeserializeOwned;
 use yodomi_model::ModelFile;
 use yodomi_ops::Matrix;
 
@@ -35,6 +36,17 @@ pub trait Weights: Sync {
             return Err(Error::weights(name, format!("are {shape}, not rows of {cols}")));
         }
         Ok(matrix)
+    }
+
+    /// A tensor that must be there, with this shape.
+    ///
+    /// # Errors
+    /// When it is missing or of another shape.
+    fn exactly(&self, name: &str, rows: usize, cols: usize) -> Result<Matrix, Error> {
+        match self.matrix(name, cols)? {
+            matrix if matrix.rows() == rows => Ok(matrix),
+            matrix => Err(Error::weights(name, format!("have {} rows, not {rows}", matrix.rows()))),
+        }
     }
 
     /// A tensor of `length` values, whatever its shape.
@@ -140,4 +152,10 @@ impl Weights for Safetensors {
         let rows = info.shape.first().copied().unwrap_or(1);
         Ok(Some(Matrix::new(rows, values.len() / rows.max(1), values)))
     }
+}
+
+/// Reads one of the JSON files that go with the weights.
+pub(crate) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
+    let bytes = std::fs::read(path).map_err(|error| Error::file(path, error))?;
+    serde_json::from_slice(&bytes).map_err(|error| Error::file(path, error))
 }

@@ -12,7 +12,7 @@ use pyo3::types::PyByteArray;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use yodomi_clean::CleanOptions;
-use yodomi_engine::{LoadOptions, Options, plain_text};
+use yodomi_engine::{Lang, ListenOptions, LoadOptions, Options, plain_text};
 use yodomi_features::{Channel, Kind, Recording};
 use yodomi_formats::{Document, Output, ReadOptions, Writer};
 
@@ -40,6 +40,16 @@ fn detached<T: Send>(
 /// A transcript, and whether it is a recogniser's JSON and not plain text.
 type Transcript = (String, bool);
 
+fn language(code: Option<&str>) -> anyhow::Result<Option<Lang>> {
+    code.map(str::parse).transpose().map_err(|cause| anyhow!("{cause}"))
+}
+
+fn as_array(document: Document) -> anyhow::Result<String> {
+    let mut lines = Vec::new();
+    Writer::new(&mut lines, Output::Jsonl).write(document)?;
+    Ok(format!("[{}]", String::from_utf8(lines)?.trim_end().replace('\n', ",")))
+}
+
 /// The built-in models, or one model.
 #[pyclass(frozen)]
 struct Engine(yodomi_engine::Engine);
@@ -51,7 +61,7 @@ impl Engine {
         audio: Option<PathBuf>,
         lang: Option<&str>,
     ) -> anyhow::Result<Vec<Document>> {
-        let lang = lang.map(str::parse).transpose().map_err(|cause| anyhow!("{cause}"))?;
+        let lang = language(lang)?;
         let text = ReadOptions { lang, ..plain_text() };
         let json = ReadOptions { format: None, ..text.clone() };
         let read = |(content, is_json): &Transcript| {
@@ -82,11 +92,28 @@ impl Engine {
 #[pymethods]
 impl Engine {
     #[new]
-    fn new(py: Python<'_>, model: Option<PathBuf>) -> PyResult<Self> {
+    fn new(
+        py: Python<'_>,
+        model: Option<PathBuf>,
+        listen: Option<(String, Option<PathBuf>)>,
+    ) -> PyResult<Self> {
         let options = LoadOptions::default();
-        detached(py, || match model {
-            Some(model) => Ok(Self(yodomi_engine::Engine::with_model(&model, options)?)),
-            None => Ok(Self(yodomi_engine::Engine::built_in(options))),
+        detached(py, || {
+            let engine = match model {
+                Some(model) => yodomi_engine::Engine::with_model(&model, options)?,
+                None => yodomi_engine::Engine::built_in(options),
+            };
+            let Some((whisper, folder)) = listen else { return Ok(Self(engine)) };
+            let whisper = whisper.parse().map_err(anyhow::Error::msg)?;
+            Ok(Self(engine.listening(&ListenOptions { folder, whisper, ..Default::default() })?))
+        })
+    }
+
+    /// A recording's utterances as a JSON array.
+    fn transcribe(&self, py: Python<'_>, audio: PathBuf, lang: Option<&str>) -> PyResult<String> {
+        detached(py, || {
+            let (recording, options) = (&mut Recording::open(audio)?, Options::default());
+            as_array(self.0.transcribe(recording, Channel::Mix, language(lang)?, &options)?)
         })
     }
 
@@ -98,11 +125,6 @@ impl Engine {
         audio: Option<PathBuf>,
         lang: Option<&str>,
     ) -> PyResult<Vec<String>> {
-        let as_array = |document: Document| {
-            let mut lines = Vec::new();
-            Writer::new(&mut lines, Output::Jsonl).write(document)?;
-            Ok(format!("[{}]", String::from_utf8(lines)?.trim_end().replace('\n', ",")))
-        };
         detached(py, || {
             self.label(&transcripts, audio, lang)?.into_par_iter().map(as_array).collect()
         })

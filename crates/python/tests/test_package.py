@@ -55,6 +55,8 @@ class Package(unittest.TestCase):
         for call, cause in [
             (lambda: yodomi.tag("hello", "absent.wav"), "absent.wav"),
             (lambda: yodomi.clean("hello", remove=["mumble"]), "unknown kind"),
+            (lambda: yodomi.tag("hello", listen=True), "needs the audio"),
+            (lambda: yodomi.transcribe("a.wav", listen=yodomi.Listen(folder="no")), "download"),
             (lambda: yodomi.features(np.zeros((2, 100)), 8000), "one channel"),
         ]:
             self.assertRaisesRegex(ValueError, cause, call)

@@ -11,7 +11,7 @@ import json
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from os import PathLike, fspath
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from . import _native
 
@@ -19,18 +19,31 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike, NDArray
 
-__all__ = ["clean", "clean_batch", "features", "tag", "tag_batch"]
+__all__ = ["Listen", "clean", "clean_batch", "features", "tag", "tag_batch", "transcribe"]
 
 Transcript = TypeVar("Transcript", str, dict[str, Any])
 Utterance = dict[str, Any]
 Path = str | PathLike[str]
 Lang = Literal["en", "ja"]
 
+
+class Listen(NamedTuple):
+    """Which pretrained recognisers listen. Without a `folder` they are downloaded, once."""
+
+    whisper: Literal["base", "small"] = "base"
+    folder: Path | None = None
+
+
 _load = lru_cache(maxsize=8)(_native.Engine)
 
 
-def _engine(model: Path | None) -> _native.Engine:
-    return _load(None if model is None else fspath(model))
+def _engine(
+    model: Path | None, listen: bool | Listen = False, audio: Path | None = None
+) -> _native.Engine:
+    if listen and audio is None:
+        raise ValueError("listening needs the audio")
+    recognisers = Listen() if listen is True else listen or None
+    return _load(None if model is None else fspath(model), recognisers)
 
 
 def _encoded(transcripts: Iterable[str | dict[str, Any]]) -> list[tuple[str, bool]]:
@@ -51,16 +64,31 @@ def tag(
     transcript: str | dict[str, Any],
     audio: Path | None = None,
     *,
+    listen: bool | Listen = False,
     model: Path | None = None,
     lang: Lang | None = None,
 ) -> list[Utterance]:
     """The transcript's utterances with their disfluencies, as `yodomi tag --to jsonl` has them.
 
     `audio` is the file of its recording. `model` is a built-in model's name or a model's file.
+    With `listen`, pretrained recognisers time the words and find the fillers that are not written.
     """
     utterances: list[Utterance] = json.loads(
-        _engine(model).tag(_encoded([transcript]), audio, lang)[0]
+        _engine(model, listen, audio).tag(_encoded([transcript]), audio, lang)[0]
     )
+    return utterances
+
+
+def transcribe(
+    audio: Path,
+    *,
+    listen: Listen | None = None,
+    model: Path | None = None,
+    lang: Lang | None = None,
+) -> list[Utterance]:
+    """`tag` for a recording that has no transcript. Whisper makes one, with its hesitations."""
+    engine = _engine(model, listen or True, audio)
+    utterances: list[Utterance] = json.loads(engine.transcribe(audio, lang))
     return utterances
 
 
@@ -95,6 +123,7 @@ def clean_batch(
     keep: Iterable[str] = (),
     fillers: Iterable[str] = (),
     audio: Path | None = None,
+    listen: bool | Listen = False,
     model: Path | None = None,
     lang: Lang | None = None,
 ) -> list[Transcript]:
@@ -105,7 +134,7 @@ def clean_batch(
     """
     encoded = _encoded(transcripts)
     choices = (None if remove is None else _words(remove), threshold, _words(keep), _words(fillers))
-    cleaned = _engine(model).clean(encoded, audio, lang, choices)
+    cleaned = _engine(model, listen, audio).clean(encoded, audio, lang, choices)
     results: list[Any] = [
         json.loads(text) if is_json else text
         for text, (_, is_json) in zip(cleaned, encoded, strict=True)

@@ -59,7 +59,10 @@ impl Augmentation {
             *frames = frames.select((0..frames.rows()).rev(), 0..frames.cols());
             example.misheard = true;
         }
-        self.vary_spectrum(frames, random);
+        // A pretrained encoder's columns are not a spectrum.
+        if frames.cols() == 3 * MEL_BINS + 3 {
+            self.vary_spectrum(frames, random);
+        }
     }
 
     fn vary_text(

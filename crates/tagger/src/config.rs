@@ -165,6 +165,8 @@ pub enum Columns {
     Prosodic,
     /// All 123.
     Both,
+    /// The 768 of a pretrained encoder, from `yodomi features --kind wav2vec2`.
+    Wav2vec2,
 }
 
 /// How attention scores the encoder's steps.
@@ -264,7 +266,18 @@ impl SpeechConfig {
             Columns::Acoustic => 0..120,
             Columns::Prosodic => 120..123,
             Columns::Both => 0..123,
+            Columns::Wav2vec2 => 0..768,
         }
+    }
+
+    /// Whether it hears a pretrained encoder.
+    pub fn is_pretrained(&self) -> bool {
+        self.columns == Columns::Wav2vec2
+    }
+
+    /// The width of a step. A pretrained encoder's frames are averaged, and others set side by side.
+    pub(crate) fn step_width(&self) -> usize {
+        self.column_range().len() * if self.is_pretrained() { 1 } else { self.stack }
     }
 
     pub(crate) fn scoring(&self) -> Scoring {

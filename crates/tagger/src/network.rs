@@ -96,11 +96,7 @@ impl Encoder {
         letters: usize,
     ) -> Result<Self, ShapeError> {
         let layers = (0..speech.layers).map(|layer| {
-            let inputs = if layer == 0 {
-                speech.stack * speech.column_range().len()
-            } else {
-                2 * speech.units
-            };
+            let inputs = if layer == 0 { speech.step_width() } else { 2 * speech.units };
             directions(builder, &format!("encoder.{layer}"), true, inputs, speech.units, None)
         });
         let layers = layers.collect::<Result<_, _>>()?;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use yodomi_ops::{Matrix, Sequences, Var, ctc};
+use yodomi_ops::{Matrix, Sequences, Var, ctc, vector};
 
 use crate::SpeechConfig;
 use crate::sentence::Sentence;
@@ -11,19 +11,21 @@ use crate::vocabulary::Vocabulary;
 /// Below this share of a word's strongest attention, a step counts as a pause.
 const PAUSE_LEVEL: f32 = 0.3;
 
-/// Sets each run of `stack` frames side by side, and pads each sentence's last step with zeros.
+/// Makes a step of each run of `stack` frames, and pads each sentence's last step with zeros.
 pub(crate) fn stack(speech: &SpeechConfig, batch: &[Option<&Matrix>]) -> (Matrix, Sequences) {
     let columns = speech.column_range();
     let sequences = Sequences::new(
         batch.iter().map(|frames| frames.map_or(0, |frames| frames.rows().div_ceil(speech.stack))),
     );
-    let mut steps = Matrix::zeros(sequences.total(), speech.stack * columns.len());
+    let mut steps = Matrix::zeros(sequences.total(), speech.step_width());
+    let side_by_side = speech.step_width() / columns.len();
+    let weight = side_by_side as f32 / speech.stack as f32;
     for (frames, rows) in batch.iter().zip(sequences.iter()) {
         let Some(frames) = frames else { continue };
-        for (frame, out) in
-            (0..frames.rows()).zip(steps.slice_mut(rows).chunks_exact_mut(columns.len()))
-        {
-            out.copy_from_slice(&frames.row(frame)[columns.clone()]);
+        for frame in 0..frames.rows() {
+            let step = steps.row_mut(rows.start + frame / speech.stack);
+            let out = &mut step[frame % side_by_side * columns.len()..][..columns.len()];
+            vector::add_scaled(out, weight, &frames.row(frame)[columns.clone()]);
         }
     }
     (steps, sequences)

@@ -376,6 +376,10 @@ impl Hearing for Tagger {
         self.settings.sample_rate.unwrap_or_default()
     }
 
+    fn is_pretrained(&self) -> bool {
+        self.config().speech.as_ref().is_some_and(|speech| speech.is_pretrained())
+    }
+
     fn attention(&self, input: Input<'_>) -> Matrix {
         let graph = &mut Graph::inference(&self.params);
         let memory = self.listen(graph, &[input.frames]);

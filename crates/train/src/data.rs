@@ -56,10 +56,20 @@ impl Set {
             return Err(Error::file(path, cause));
         }
         let features = (listen && has_features).then(|| FeatureStore::open(path)).transpose()?;
-        if features.as_ref().is_some_and(|features| features.settings().kind != Kind::Full) {
-            return Err(Error::file(path, "the tagger needs features made with --kind full"));
-        }
         Ok(Set { path: path.to_owned(), data, features })
+    }
+
+    /// Fails if it has features of another kind than a model hears, which may be `pretrained`.
+    pub fn check_features(&self, pretrained: bool) -> Result<(), Error> {
+        let (kind, name) =
+            if pretrained { (Kind::Wav2vec2, "wav2vec2") } else { (Kind::Full, "full") };
+        if self.features.as_ref().is_some_and(|features| features.settings().kind != kind) {
+            return Err(Error::file(
+                &self.path,
+                format!("the tagger needs features made with --kind {name}"),
+            ));
+        }
+        Ok(())
     }
 
     /// A short name for logs: the last two parts of its path.

@@ -104,6 +104,7 @@ fn read_arpa(path: &Path) -> Result<Scorer, Box<dyn std::error::Error>> {
 fn trials(fusion: &Fusion, directories: &[PathBuf]) -> Result<Vec<Trial>, Error> {
     let mut trials = Vec::new();
     for set in Set::open_all(directories, fusion.hearing().is_some())? {
+        set.check_features(fusion.hearing().is_some_and(|ear| ear.is_pretrained()))?;
         trials.extend(set.map_batches(|inputs| fusion.trials(inputs))?);
     }
     Ok(trials)

@@ -101,6 +101,8 @@ pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Er
         .map_err(|cause| recipe.error(cause))?;
     let listen = settings.tagger.speech.is_some();
     let (train, dev) = (Set::open_taught(&job.train, listen)?, Set::open_all(&job.dev, listen)?);
+    let pretrained = settings.tagger.speech.as_ref().is_some_and(|speech| speech.is_pretrained());
+    train.iter().chain(&dev).try_for_each(|set| set.check_features(pretrained))?;
     let start = job
         .init
         .as_deref()

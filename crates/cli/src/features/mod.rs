@@ -4,14 +4,19 @@ mod directory;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
 use yodomi_audio::SAMPLE_RATES;
+use yodomi_engine::{Listener, Precision};
 use yodomi_features::kaldi::{self, ArchiveWriter};
-use yodomi_features::{Channel, FrameStream, Frames, Kind, Recording, Selection, npy};
+use yodomi_features::{
+    Channel, FrameStream, Frames, Kind, Recording, Selection, SpeechEncoder, npy,
+};
 
+use crate::listening::ListenArguments;
 use crate::output::{protect_inputs, write_to};
 
 #[derive(clap::Args)]
@@ -19,8 +24,9 @@ pub struct Arguments {
     /// A recording, `-` for one on standard input, or a data directory
     input: PathBuf,
 
-    /// fbank: 40 log mel energies; pitch: 3 pitch features; full: both, with deltas (123 columns)
-    #[arg(long, default_value = "full", value_parser = PossibleValuesParser::new(["fbank", "pitch", "full"]).try_map(|name| name.parse::<Kind>()))]
+    /// fbank: 40 log mel energies; pitch: 3 pitch features; full: both, with deltas (123 columns);
+    /// wav2vec2: the pretrained encoder's last layer (768 columns, always from 16 kHz)
+    #[arg(long, default_value = "full", value_parser = PossibleValuesParser::new(["fbank", "pitch", "full", "wav2vec2"]).try_map(|name| name.parse::<Kind>()))]
     kind: Kind,
 
     /// NAME.npy, NAME.ark (NAME.scp is written beside it), or `-` for an archive on standard
@@ -43,9 +49,19 @@ pub struct Arguments {
     /// Run the shell commands in wav.scp (entries that end in `|`)
     #[arg(long)]
     allow_commands: bool,
+
+    #[command(flatten)]
+    recognisers: ListenArguments,
+
+    #[arg(skip)]
+    encoder: OnceLock<SpeechEncoder>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
+    if arguments.kind == Kind::Wav2vec2 {
+        let listener = Listener::load(&arguments.recognisers.options(Precision::Int8), None)?;
+        arguments.encoder.get_or_init(|| Arc::new(listener).encoder());
+    }
     let is_directory = arguments.input.is_dir();
     let Some(output) = &arguments.output else {
         if is_directory {
@@ -106,6 +122,11 @@ impl Arguments {
         recording: &'a mut Recording,
         selections: &'a [Selection],
     ) -> Box<dyn Iterator<Item = Result<FrameStream, yodomi_features::Error>> + 'a> {
+        if let Some(encoder) = self.encoder.get().cloned() {
+            let encoded =
+                move |selection| FrameStream::encoded(recording, selection, encoder.clone());
+            return Box::new(selections.iter().map(encoded));
+        }
         let kind = self.kind;
         #[cfg(feature = "cuda")]
         if yodomi_ops::Device::current() != yodomi_ops::Device::Cpu {

@@ -160,6 +160,10 @@ impl<'a> JsonReader<'a> {
         let mut rest = text.as_str();
         let mut turns: Vec<(_, Excerpt)> = Vec::new();
         for word in words.iter().filter(|word| !word.raw.trim().is_empty()) {
+            // whisper-timestamped lists a suspected filler among the words, and not in the text.
+            if word.raw.trim() == "[*]" && !rest.trim_start().starts_with("[*]") {
+                continue;
+            }
             let current = turns.last().map(|(speaker, _)| *speaker);
             let speaker = word.speaker.or(current.unwrap_or(segment.speaker));
             if current != Some(speaker) {

@@ -31,6 +31,18 @@ fn words_are_grouped_by_speaker_and_pause() {
 }
 
 #[test]
+fn a_suspected_filler_is_not_a_word_and_costs_no_times() {
+    for text in ["we go", "we [*] go"] {
+        let words = r#"{"text": "we", "start": 0, "end": 1}, {"text": "[*]", "start": 1, "end": 2},
+            {"text": "go", "start": 2, "end": 3}"#;
+        let document =
+            read(format!(r#"{{"segments": [{{"text": "{text}", "words": [{words}]}}]}}"#));
+        let starts = document.utterances()[0].tokens.iter().map(|token| token.time.unwrap().start);
+        assert_eq!(starts.collect::<Vec<_>>(), [0.0, 2.0], "{text}");
+    }
+}
+
+#[test]
 fn japanese_characters_share_their_words_time() {
     let document = read("r A 0.0 1.0 今日\nr A 1.0 0.5 は\n");
     let utterance = &document.utterances()[0];

@@ -1,0 +1,239 @@
+//! Listens to real recordings with pretrained recognisers, so that nothing has to be trained.
+//!
+//! wav2vec2 gives the letters that time each word. Voice that no word accounts for is a candidate
+//! filler, and Whisper says how likely an "um" is at that place. Whisper also writes the
+//! transcript when there is none.
+
+mod align;
+mod edges;
+mod error;
+mod fillers;
+mod heard;
+mod spelling;
+mod timeline;
+mod transcribe;
+mod verbatim;
+mod voice;
+
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use yodomi_audio::{Channel, Recording};
+use yodomi_dictionary::Dictionary;
+use yodomi_features::SpeechEncoder;
+use yodomi_ops::Precision;
+use yodomi_pretrained::{Release, Store, Wav2Vec2, Whisper};
+use yodomi_transcript::{Lang, Utterance};
+
+use align::{Aligner, Hypothesis};
+pub use error::Error;
+use heard::{Heard, Speller};
+use spelling::Word;
+
+const SAMPLE_RATE: u32 = 16_000;
+/// A transcript of which less than this is heard belongs to another recording.
+const LEAST_FIT: f32 = 0.12;
+/// A transcript's own times are taken for wrong if it fits this much better without them.
+const CLEARLY_BETTER: f32 = 1.15;
+
+/// The sizes of Whisper that can be fetched.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum WhisperSize {
+    /// 290 MB.
+    #[default]
+    Base,
+    /// 970 MB. It writes better transcripts, above all of Japanese, and is three times as slow.
+    Small,
+}
+
+impl FromStr for WhisperSize {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        match name {
+            "base" => Ok(Self::Base),
+            "small" => Ok(Self::Small),
+            _ => Err(format!("unknown size of Whisper \"{name}\"; the sizes are base and small")),
+        }
+    }
+}
+
+/// Which pretrained models listen, and how.
+#[derive(Clone, Debug)]
+pub struct ListenOptions {
+    /// A folder that holds them, each in a subfolder of its name. Without one they are
+    /// downloaded to the user's cache, once.
+    pub folder: Option<PathBuf>,
+    /// Which Whisper.
+    pub whisper: WhisperSize,
+    /// The number type of their products.
+    pub precision: Precision,
+}
+
+impl Default for ListenOptions {
+    fn default() -> Self {
+        Self { folder: None, whisper: WhisperSize::default(), precision: Precision::Int8 }
+    }
+}
+
+/// The pretrained models. It is immutable, and threads can share it.
+pub struct Listener {
+    speller: Speller,
+    whisper: Whisper,
+    dictionary: Option<Dictionary>,
+}
+
+impl Listener {
+    /// Loads the models, and first downloads any that are missing. Without a `dictionary`, the
+    /// kanji of a transcript are placed only by the kana around them.
+    ///
+    /// # Errors
+    /// When a model is damaged, or is missing and cannot be downloaded.
+    pub fn load(options: &ListenOptions, dictionary: Option<Dictionary>) -> Result<Self, Error> {
+        let whisper = match options.whisper {
+            WhisperSize::Base => &Release::WHISPER_BASE,
+            WhisperSize::Small => &Release::WHISPER_SMALL,
+        };
+        let store = options.folder.as_ref().map_or_else(Store::cache, Store::at);
+        let [wav2vec2, whisper] = store.fetch([&Release::WAV2VEC2_BASE, whisper])?;
+        Ok(Self {
+            whisper: Whisper::load(&whisper, options.precision)?,
+            speller: Speller::new(Wav2Vec2::load(&wav2vec2, options.precision)?)?,
+            dictionary,
+        })
+    }
+
+    /// Gives every token and utterance the time at which it is spoken, and replaces the
+    /// disfluencies by the fillers that are heard but not written. A word that cannot be found in
+    /// the audio gets a time of no length, at its place between its neighbours.
+    ///
+    /// # Errors
+    /// When the recording is unreadable, or the transcript is not of it.
+    pub fn align(
+        &self,
+        utterances: &mut [Utterance],
+        recording: &mut Recording,
+        channel: Channel,
+    ) -> Result<(), Error> {
+        let count = |lang| {
+            utterances.iter().filter(|u| u.lang == lang).map(|u| u.tokens.len()).sum::<usize>()
+        };
+        let (english, japanese, other) =
+            (count(Some(Lang::En)), count(Some(Lang::Ja)), count(None));
+        if other > english + japanese {
+            return Err(Error::WrittenLanguage);
+        } else if english + japanese == 0 {
+            return Ok(());
+        }
+        let mut session = self.begin(recording, channel)?;
+        // wav2vec2 can time Japanese words, but cannot tell which they are.
+        let lang = if japanese > 2 * english { Lang::Ja } else { Lang::En };
+        let hypothesis = match lang {
+            Lang::En => session.heard.hypothesis(),
+            Lang::Ja => transcribe::hypothesis(&session.transcribe(lang)?),
+        };
+        let words = self.spell(utterances);
+        let aligner = Aligner {
+            utterances,
+            words: &words,
+            frames: &session.heard.frames,
+            hypothesis: &hypothesis,
+        };
+        let mut alignment = aligner.in_order();
+        let mut fit = aligner.fit(&alignment);
+        if utterances.iter().any(|utterance| align::stated_time(utterance).is_some()) {
+            let timed = aligner.near_stated_times();
+            let timed_fit = aligner.fit(&timed);
+            if CLEARLY_BETTER * timed_fit >= fit {
+                (alignment, fit) = (timed, timed_fit);
+            } else if fit >= LEAST_FIT {
+                log::warn!(
+                    "the transcript's times do not match {}, so they are ignored",
+                    session.recording.name()
+                );
+            }
+        }
+        let share = if lang == Lang::Ja { aligner.anchored_share() } else { fit };
+        log::debug!("{:.0}% of the transcript is heard", 100.0 * share);
+        if share < LEAST_FIT {
+            return Err(Error::OtherRecording {
+                recording: session.recording.name().to_owned(),
+                share,
+            });
+        }
+        session.finish(utterances, &words, &alignment, lang)
+    }
+
+    /// Whisper's transcript of a recording, a sentence to an utterance, as [`Listener::align`]
+    /// would leave it. Whisper is prompted to keep hesitations, and finds the language if need be.
+    ///
+    /// # Errors
+    /// When the recording is unreadable, or in another language.
+    pub fn transcribe(
+        &self,
+        recording: &mut Recording,
+        channel: Channel,
+        lang: Option<Lang>,
+    ) -> Result<Vec<Utterance>, Error> {
+        let mut session = self.begin(recording, channel)?;
+        let Some(lang) = lang.map_or_else(|| session.language(), |lang| Ok(Some(lang)))? else {
+            return Ok(Vec::new());
+        };
+        let mut utterances = transcribe::utterances(&session.transcribe(lang)?, lang);
+        let (words, hypothesis) =
+            (self.spell(&utterances), &Hypothesis { run: 1, ..Hypothesis::default() });
+        let aligner = Aligner {
+            utterances: &utterances,
+            words: &words,
+            frames: &session.heard.frames,
+            hypothesis,
+        };
+        let alignment = aligner.near_stated_times();
+        session.finish(&mut utterances, &words, &alignment, lang)?;
+        Ok(utterances)
+    }
+
+    /// wav2vec2's last layer, as features for a tagger.
+    pub fn encoder(self: &Arc<Self>) -> SpeechEncoder {
+        let listener = Arc::clone(self);
+        Arc::new(move |samples| listener.speller.encode(samples))
+    }
+
+    fn begin<'a>(
+        &'a self,
+        recording: &'a mut Recording,
+        channel: Channel,
+    ) -> Result<Session<'a>, Error> {
+        let heard = Heard::of(recording, channel, &self.speller)?;
+        Ok(Session { whisper: &self.whisper, recording, channel, heard })
+    }
+
+    fn spell(&self, utterances: &[Utterance]) -> Vec<Word> {
+        let spell =
+            |(index, utterance)| spelling::spell(index, utterance, self.dictionary.as_ref());
+        utterances.iter().enumerate().flat_map(spell).collect()
+    }
+}
+
+/// One recording, once wav2vec2 has heard it.
+struct Session<'a> {
+    whisper: &'a Whisper,
+    recording: &'a mut Recording,
+    channel: Channel,
+    heard: Heard,
+}
+
+/// Each piece that is being heard needs up to 60 MB, and the layers share out their own work too.
+fn pieces_at_once() -> usize {
+    rayon::current_num_threads().min(4)
+}
+
+/// A bar that shows on a terminal only, and goes when it is dropped.
+fn progress(name: &'static str, length: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {eta} left");
+    let bar =
+        ProgressBar::new(length as u64).with_message(name).with_finish(ProgressFinish::AndClear);
+    bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+}
