@@ -1,7 +1,7 @@
 """Checks `yodomi score --align` against NIST's sclite and md-eval (Debian's package sctk).
 
-The word errors must be sclite's. md-eval aligns by times as well as words, so its error rates may
-differ a little on recognised words; the exit status is 1 if one differs by more than --tolerance.
+md-eval runs twice: on sclite's alignment, and on its own, which uses the words' times. The exit
+status is 1 unless the word errors are sclite's and the rates are within --tolerance of the first.
 """
 
 import argparse
@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -74,6 +74,15 @@ def rttm(speakers: Speakers) -> Iterator[str]:
                 yield f"{kind} {name} 1 {start:.3f} {duration} {word} {subtype} {name} <NA>\n"
 
 
+def retime(speakers: Speakers, steps: dict[str, list[str]], lacking: str) -> None:
+    """Gives each word the second of its place in an alignment, whose `lacking` steps have none."""
+    for name, lines in speakers.items():
+        places = (place for place, step in enumerate(steps[name.lower()]) if step != lacking)
+        tokens = (token for line in lines for token in line["tokens"])
+        for token, place in zip(tokens, places, strict=True):
+            token.update(start=place, end=place + 1)
+
+
 def jsonl(speakers: Speakers) -> Iterator[str]:
     return (json.dumps(line) + "\n" for lines in speakers.values() for line in lines)
 
@@ -83,37 +92,47 @@ def main() -> None:
     parser.add_argument("reference", help="a data directory with word times")
     parser.add_argument("hypothesis", type=Path, help="the JSON lines of yodomi tag")
     parser.add_argument("--speakers", type=int, help="check only so many: md-eval is slow")
-    parser.add_argument("--tolerance", type=float, default=2.0, help="in points of error rate")
+    parser.add_argument("--tolerance", type=float, default=1.0, help="in points of error rate")
     parser.add_argument("--yodomi", default="yodomi")
     options = parser.parse_args()
     reference = by_speaker(run(options.yodomi, "data", "export", options.reference))
     hypothesis = by_speaker(options.hypothesis.read_text(encoding="utf-8"))
     names = sorted(reference)[: options.speakers]
+    sides = [{name: speakers[name] for name in names} for speakers in (reference, hypothesis)]
 
     with tempfile.TemporaryDirectory() as folder:
-        ref, hyp = Path(folder, "ref"), Path(folder, "hyp")
-        for path, speakers in ((ref, reference), (hyp, hypothesis)):
-            for form in (trn, rttm, jsonl):
-                lines = form({name: speakers[name] for name in names})
-                Path(f"{path}.{form.__name__}").write_text("".join(lines), encoding="utf-8")
-        scores = run(
-            options.yodomi, "score", f"{ref}.jsonl", f"{hyp}.jsonl", "--align", "--to=json"
-        )
-        files = ["-r", f"{ref}.trn", "trn", "-h", f"{hyp}.trn", "trn"]
-        sclite = run("sctk", "sclite", *files, "-i", "spu_id", "-o", "pra", "stdout")
-        md_eval = run("sctk", "md-eval", "-w", "-W", "-r", f"{ref}.rttm", "-s", f"{hyp}.rttm")
+
+        def write(form: Callable[[Speakers], Iterator[str]]) -> list[Path]:
+            paths = [Path(folder, f"{name}.{form.__name__}") for name in ("ref", "hyp")]
+            for path, speakers in zip(paths, sides, strict=True):
+                path.write_text("".join(form(speakers)), encoding="utf-8")
+            return paths
+
+        def md_eval(*flags: str) -> dict[str, str]:
+            ref, hyp = write(rttm)
+            output = run("sctk", "md-eval", *flags, "-r", ref, "-s", hyp)
+            return dict(re.findall(r"for (\w+)s \*+ +overall error SCORE = ([\d.]+)", output))
+
+        scores = run(options.yodomi, "score", *write(jsonl), "--align", "--to=json")
+        ref, hyp = write(trn)
+        flags = ["-i", "spu_id", "-o", "sgml", "stdout"]
+        sgml = run("sctk", "sclite", "-r", ref, "trn", "-h", hyp, "trn", *flags)
+        paths = re.findall(r'<PATH id="\((.*?)_1\)".*?>\n(.*?)</PATH>', sgml, re.DOTALL)
+        steps = {name: re.findall(r"(?:^|:)([CSDI]),", path) for name, path in paths}
+        by_times = md_eval("-w", "-W")
+        for speakers, lacking in zip(sides, "ID", strict=True):
+            retime(speakers, steps, lacking)
+        by_sclite = md_eval("-W")
 
     report = json.loads(scores)["hypotheses"][0]
     ours = [report["word_errors"][name] for name in ("substitutions", "deletions", "insertions")]
-    counts = re.findall(r"Scores: \(#C #S #D #I\) \d+ (\d+) (\d+) (\d+)", sclite)
-    theirs = [sum(int(row[column]) for row in counts) for column in range(3)]
+    theirs = [sum(path.count(step) for path in steps.values()) for step in "SDI"]
     print(f"substitutions, deletions, insertions: {ours}; sclite {theirs}")
     agree = ours == theirs
-    rates = dict(re.findall(r"analysis for (\w+)s \*+ +overall error SCORE = ([\d.]+)", md_eval))
     for kind, (measure, unit) in ROWS.items():
         rate = 100 * report["scores"][measure][unit]["error_rate"]
-        print(f"{measure} error: {rate:.2f}; md-eval {rates[kind]}")
-        agree &= abs(rate - float(rates[kind])) <= options.tolerance
+        print(f"{measure} error {rate:.2f}; md-eval {by_sclite[kind]}, by times {by_times[kind]}")
+        agree &= abs(rate - float(by_sclite[kind])) <= options.tolerance
     sys.exit(0 if agree else 1)
 
 

@@ -159,12 +159,29 @@ impl<'a> Search<'a> {
 mod tests {
     use super::*;
 
+    /// The formula above, straight from the text.
+    fn likelihood(text: &[u32], class_of: &[u16]) -> f64 {
+        let (mut pairs, mut sizes) = ([[0.0; 4]; 4], [0.0; 4]);
+        for pair in text.windows(2) {
+            let [first, second] =
+                [pair[0], pair[1]].map(|word| usize::from(class_of[word as usize]));
+            pairs[first][second] += 1.0;
+            sizes[first] += 1.0;
+        }
+        let sum = |counts: &[f64]| counts.iter().map(|n| n * n.max(1.0).ln()).sum::<f64>();
+        sum(pairs.as_flattened()) - 2.0 * sum(&sizes)
+    }
+
     #[test]
-    fn words_that_stand_in_the_same_places_share_a_class() {
-        // Sentences of one word from 0..3, one from 3..6 and one from 6..9.
-        let text: Vec<u32> = (0..27).flat_map(|n| [n % 3, 3 + n / 3 % 3, 6 + n / 9]).collect();
-        let classes = Bigrams::of(&text, 9).cluster(3);
-        let runs: Vec<usize> = classes.chunk_by(|a, b| a == b).map(<[_]>::len).collect();
-        assert!(runs == [3, 3, 3] && classes[0] != classes[8], "{classes:?}");
+    fn no_single_move_makes_the_text_likelier() {
+        let text: Vec<u32> =
+            (0..400).map(|at| at % 3 * 4 + yodomi_model::hash::key(&[at]) % 6).collect();
+        let found = Bigrams::of(&text, 14).cluster(4);
+        let best = likelihood(&text, &found);
+        for (word, class) in (0..14).flat_map(|word| (0..4).map(move |class| (word, class))) {
+            let mut moved = found.clone();
+            moved[word] = class;
+            assert!(likelihood(&text, &moved) <= best + 1e-5, "word {word} to {class}: {found:?}");
+        }
     }
 }

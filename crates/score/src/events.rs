@@ -9,8 +9,16 @@ use yodomi_transcript::{Disfluency, Interval, Kind, Lang, Utterance};
 use crate::Error;
 
 #[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Name {
+    Word,
+    Sentence,
+    Error,
+}
+
+#[derive(Deserialize)]
 struct Event {
-    event: String,
+    event: Name,
     #[serde(default)]
     text: String,
     speaker: Option<Value>,
@@ -39,13 +47,13 @@ pub fn read(text: &str) -> Result<Vec<Utterance>, Error> {
             event.map_err(|cause| Error::Line { line: cause.line(), cause: cause.to_string() })?;
         let name = |name: &Value| name.as_str().map_or_else(|| name.to_string(), String::from);
         let speaker = event.speaker.as_ref().map(name);
-        match event.event.as_str() {
-            "word" => add_word(speakers.entry(speaker).or_default(), &event),
-            "sentence" => speakers.get_mut(&speaker).into_iter().for_each(|utterance| {
+        match event.event {
+            Name::Word => add_word(speakers.entry(speaker).or_default(), &event),
+            Name::Sentence => speakers.get_mut(&speaker).into_iter().for_each(|utterance| {
                 let last = utterance.tokens.last().map(|token| token.bytes.end);
                 utterance.sentence_ends.get_or_insert_default().extend(last);
             }),
-            _ => {}
+            Name::Error => {}
         }
     }
     Ok(speakers
