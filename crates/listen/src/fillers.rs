@@ -6,13 +6,12 @@ use yodomi_transcript::Lang;
 
 use crate::edges::{Burst, CLOSURE, Gap, VOICED};
 use crate::heard::Heard;
+use crate::spelling::Sound;
 use crate::timeline::Timeline;
 use crate::verbatim::Reader;
 use crate::voice::{TICKS_PER_SECOND, distance, mean_shape, percentile};
 use crate::{Error, Session};
 
-/// What wav2vec2 writes for uh and um: a, ah, am, I'm, on, er and the like.
-const FILLER_LETTERS: &str = "aehimnoru";
 /// The fault of running on from a word or into one.
 const JOINED: f32 = 0.25;
 /// Whisper is not asked about a sound whose own log odds are below this.
@@ -102,13 +101,13 @@ fn evidence(heard: &Heard, sound: &Burst, lang: Lang) -> f32 {
     // えーと and あのー have consonants.
     let allowed = if lang == Lang::Ja { 1 } else { 0 };
     let strange =
-        letters.matches(|letter| !FILLER_LETTERS.contains(letter)).count().saturating_sub(allowed);
+        letters.matches(|letter| !Sound::OF_FILLERS.has(letter)).count().saturating_sub(allowed);
     let faults = [
-        excess(length, 22.0, 12.0),
+        excess(length, 18.0, 10.0),
         excess(length, 150.0, 300.0),
         excess(voiced.len() as f32 / length, 0.6, 0.25),
         excess(pitch(75) - pitch(25), 2.0, 5.0).min(1.0),
-        excess(unsteadiness, 3.0, 5.0),
+        if lang == Lang::Ja { 0.0 } else { excess(unsteadiness, 3.0, 5.0) },
         excess(sound.loudness, -12.0, -22.0),
         strange as f32 / 2.0 + letters.len().saturating_sub(4) as f32 / 2.0,
         if sound.is_joined { JOINED } else { 0.0 },

@@ -124,22 +124,31 @@ impl Session<'_> {
     }
 }
 
-/// The likeliest token at each step. More tokens than wav2vec2 heard `letters` can only be a loop.
+/// The likeliest token at each step. The prompt can make Whisper loop or stop early, which shows
+/// against the number of `letters` that wav2vec2 heard; it then tries again without.
 fn write(whisper: &Whisper, decoding: &mut Decoding<'_>, lang: Lang, letters: usize) -> String {
     let most = (letters + 24).min(Decoding::MOST_TOKENS / 2);
-    let mut tokens = Vec::new();
-    // The prompt's own hesitations can start a loop.
+    let mut best = String::new();
     for prompt in [verbatim::style(lang).prompt, ""] {
         decoding.rewind(0);
-        tokens.clear();
-        let mut p = decoding.read(&whisper.opening(lang.code(), prompt));
-        while tokens.len() < most {
-            let Some(token) = whisper.likeliest(p) else { return whisper.text(&tokens) };
+        let (mut tokens, mut p) =
+            (Vec::new(), decoding.read(&whisper.opening(lang.code(), prompt)));
+        while tokens.len() < most
+            && let Some(token) = whisper.likeliest(p)
+        {
             tokens.push(token);
             p = decoding.read(&[token]);
         }
+        let has_looped = tokens.len() == most;
+        let text = whisper.text(if has_looped { without_loop(&tokens) } else { &tokens });
+        // A Japanese character is three bytes and about two letters.
+        if !has_looped && 3 * text.len() >= 2 * letters {
+            return text;
+        } else if text.len() > best.len() {
+            best = text;
+        }
     }
-    whisper.text(without_loop(&tokens))
+    best
 }
 
 /// The tokens up to the end of the first turn of the loop that they end in.

@@ -18,6 +18,8 @@ const STRAY_LETTER: f32 = 4.0;
 /// through it in search of their letters.
 const PASSAGE_OPENING: f32 = 10.0;
 const PASSAGE_LETTER: f32 = 1.5;
+/// A pause may hold a filler, whose letters the words beside it should leave alone.
+const FILLER_LETTER: f32 = 1.5;
 /// For each frame between the letters of a word, which keeps them together.
 const STRETCH: f32 = 0.15;
 /// For each letter of a word that is left out. It is left out only where there is no room for it.
@@ -85,6 +87,7 @@ pub(super) fn search(words: &[Sought<'_>], frames: &[Frame]) -> Vec<Option<Found
         rows.push((steps.len(), states.start));
 
         let (stray, passing) = (frame.blank.min(STRAY_LETTER), frame.blank.min(PASSAGE_LETTER));
+        let pausing = stray.min(frame.cost(Sound::OF_FILLERS) + FILLER_LETTER);
         for word in dying..=live.end {
             let start = starts[word];
             // A state can be reached from itself and from those 1 to 3 before it.
@@ -100,8 +103,8 @@ pub(super) fn search(words: &[Sought<'_>], frames: &[Frame]) -> Vec<Option<Found
                 true => costs[starts[word - 1] + gap] + unspoken(word - 1) - cost,
                 false => f32::INFINITY,
             };
-            let ways = [was(start), ended, skipping(PAUSE, stray, &costs)];
-            enter(start + PAUSE, &ways, stray, &mut costs);
+            let ways = [was(start), ended, skipping(PAUSE, pausing, &costs)];
+            enter(start + PAUSE, &ways, pausing, &mut costs);
             let opening = was(start) + PASSAGE_OPENING;
             let ways = [was(start + PASSAGE), opening, skipping(PASSAGE, passing, &costs)];
             enter(start + PASSAGE, &ways, passing, &mut costs);

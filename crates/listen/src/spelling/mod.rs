@@ -20,6 +20,8 @@ pub(crate) struct Sound(u32);
 
 impl Sound {
     pub const ANY: Sound = Sound((1 << 26) - 1);
+    /// What wav2vec2 writes for uh and um: a, ah, am, I'm, on, er and the like.
+    pub const OF_FILLERS: Sound = Sound::any_of("aehimnoru");
 
     pub const fn any_of(letters: &str) -> Sound {
         let (mut bits, mut index) = (0, 0);
@@ -28,6 +30,10 @@ impl Sound {
             index += 1;
         }
         Sound(bits)
+    }
+
+    pub fn has(self, letter: char) -> bool {
+        self.letters().any(|own| own + usize::from(b'a') == letter as usize)
     }
 
     /// Its letters, with a as 0.
