@@ -97,7 +97,9 @@ def measure(
         "words-deleted": lambda r: plain(r, lambda n, word: not is_filler(word) and n % 5 != 2),
         "whisper": lambda r: whisper_output(r, whisper or Path()),
         "no-transcript": lambda _: None,
-        "other-recording": lambda r: plain(list(truths)[list(truths).index(r) - 1], lambda *_: True),
+        "other-recording": lambda r: plain(
+            list(truths)[list(truths).index(r) - 1], lambda *_: True
+        ),
     }
     for case in cases:
         for recording, truth in truths.items():

@@ -39,7 +39,9 @@ def measure(listen: Listen, data: Path, count: int, seconds: float) -> None:
         kept, fillers, lines = [], [], []
         for key in keys:
             # Each character of a filler becomes a star.
-            starred = re.sub(r"\{F ([^{}]*)\}", lambda m: re.sub(r"\w", "*", m[1]), annotations[key])
+            starred = re.sub(
+                r"\{F ([^{}]*)\}", lambda m: re.sub(r"\w", "*", m[1]), annotations[key]
+            )
             plain = re.sub(r"\{[A-Z] |[{}\[\]+]", "", starred)
             letters = re.sub(r"[^\w*]", "", plain)
             lengths = (len(re.sub(r"\W", "", word["text"])) for word in words[key])

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use crate::heard::Heard;
-use crate::voice::{Voice, peak};
+use crate::voice::{AUDIBLE, Voice, peak};
 
 /// Ticks by which a word in fluent speech begins before its first letter.
 const LEAD: usize = 4;
@@ -13,14 +13,12 @@ const LONGEST_TAIL: usize = 80;
 const LONGEST_ONSET: usize = 40;
 /// The same for a hiss, which the background can imitate.
 const LONGEST_HISS: usize = 20;
-/// A sound is this many decibels above the background, and within this many of the words around.
-const ABOVE_FLOOR: f32 = 6.0;
+/// A sound is within this many decibels of the words around.
 const BELOW_WORDS: f32 = 30.0;
 /// A dip this deep, in decibels, parts two sounds. Losing the voice counts as much.
 const VALLEY: f32 = 10.0;
 /// The longest closure of a stop, and the longest release, in ticks.
 pub(crate) const CLOSURE: usize = 12;
-pub(crate) const VOICED: f32 = 0.6;
 
 /// The ticks between two words' letters, and whom they belong to.
 #[derive(Debug)]
@@ -64,7 +62,7 @@ impl Gap {
         let letters = |ticks: Range<usize>| {
             heard.letters(ticks.start.div_ceil(2)..ticks.end / 2).map(|(frame, _)| 2 * frame)
         };
-        let is_voiced = |tick: &usize| voice[*tick].periodicity > VOICED;
+        let is_voiced = |tick: &usize| voice[*tick].is_voiced();
 
         // What joins a word is its own, but may hide a filler beyond the word's edge.
         let mut joined = Vec::new();
@@ -148,9 +146,10 @@ fn bursts(voice: &[Voice], ticks: Range<usize>, speech: f32) -> Vec<Range<usize>
     // The open burst's first tick, its highest strength, and the weakest tick since then.
     let mut open: Option<(usize, f32, usize)> = None;
     for tick in ticks.clone() {
-        let (Voice { level, floor, .. }, now) = (voice[tick], strength(tick));
-        // In unbroken speech or under music, the floor is close to the words themselves.
-        let is_loud = level > (floor + ABOVE_FLOOR).min(speech - VALLEY).max(speech - BELOW_WORDS);
+        // Single ticks of a creak are as quiet as the background.
+        let level = peak(&voice[tick.saturating_sub(1)..=tick]);
+        let (is_loud, now) =
+            (level > AUDIBLE.min(speech / 2.0).max(speech - BELOW_WORDS), strength(tick));
         open = match open {
             _ if !is_loud => {
                 bursts.extend(open.map(|(first, ..)| first..tick));

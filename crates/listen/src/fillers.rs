@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use yodomi_transcript::Lang;
 
-use crate::edges::{Burst, CLOSURE, Gap, VOICED};
+use crate::edges::{Burst, CLOSURE, Gap};
 use crate::heard::Heard;
 use crate::spelling::Sound;
 use crate::timeline::Timeline;
 use crate::verbatim::Reader;
-use crate::voice::{TICKS_PER_SECOND, distance, mean_shape, percentile};
+use crate::voice::{TICKS_PER_SECOND, Voice, distance, mean_shape, percentile};
 use crate::{Error, Session};
 
 /// The fault of running on from a word or into one.
@@ -90,7 +90,7 @@ fn evidence(heard: &Heard, sound: &Burst, lang: Lang) -> f32 {
     const TYPICAL: f32 = 1.0;
     let ticks = &heard.voice[sound.ticks.clone()];
     let length = ticks.len() as f32;
-    let voiced: Vec<_> = ticks.iter().copied().filter(|tick| tick.periodicity > VOICED).collect();
+    let voiced: Vec<_> = ticks.iter().copied().filter(Voice::has_pitch).collect();
     let pitch = |percent| percentile(voiced.iter().map(|tick| tick.pitch), percent);
     let unsteadiness = ticks.chunks(ticks.len().div_ceil(2)).map(|half| {
         let mean = mean_shape(half);
@@ -105,13 +105,14 @@ fn evidence(heard: &Heard, sound: &Burst, lang: Lang) -> f32 {
     let faults = [
         excess(length, 18.0, 10.0),
         excess(length, 150.0, 300.0),
-        excess(voiced.len() as f32 / length, 0.6, 0.25),
-        excess(pitch(75) - pitch(25), 2.0, 5.0).min(1.0),
+        excess(ticks.iter().filter(|tick| tick.is_voiced()).count() as f32 / length, 0.6, 0.25),
+        excess(voiced.len() as f32 / length, 0.5, 0.0) / 2.0,
+        excess(pitch(75) - pitch(25), 2.0, 6.0).min(0.75),
         if lang == Lang::Ja { 0.0 } else { excess(unsteadiness, 3.0, 5.0) },
         excess(sound.loudness, -12.0, -22.0),
         strange as f32 / 2.0 + letters.len().saturating_sub(4) as f32 / 2.0,
         if sound.is_joined { JOINED } else { 0.0 },
-        if is_drawn_out(heard, sound) { 1.75 } else { 0.0 },
+        if is_drawn_out(heard, sound) { 1.25 } else { 0.0 },
     ];
     log::trace!("{:?} {letters:?} joined {}: {faults:.1?}", sound.ticks, sound.is_joined);
     TYPICAL - 2.0 * faults.iter().sum::<f32>()

@@ -6,10 +6,11 @@ use rayon::prelude::*;
 use yodomi_features::{Channel, Recording, Selection};
 use yodomi_ops::vector;
 use yodomi_pretrained::Wav2Vec2;
+use yodomi_transcript::Lang;
 
 use crate::align::Hypothesis;
 use crate::spelling::Sound;
-use crate::voice::{self, Voice};
+use crate::voice::{self, Texture, Voice};
 use crate::{Error, SAMPLE_RATE, progress};
 
 pub(crate) const FRAMES_PER_SECOND: usize = 50;
@@ -19,8 +20,6 @@ const CORE: usize = 14 * FRAMES_PER_SECOND;
 const CONTEXT: usize = FRAMES_PER_SECOND;
 const LETTERS: usize = 26;
 const WIDTH: usize = 768;
-/// Letters in a row that are unlikely to match a transcript by chance.
-const TELLING_RUN: usize = 8;
 
 /// How much less likely than the likeliest each unit is, in nats.
 #[derive(Clone, Copy, Debug)]
@@ -30,10 +29,16 @@ pub(crate) struct Frame {
     pub blank: f32,
     /// Whether a space is likeliest. A run of them comes as a word ends.
     pub is_space: bool,
+    pub texture: Texture,
 }
 
 impl Frame {
-    pub const SILENT: Frame = Frame { letters: [f32::MAX; LETTERS], blank: 0.0, is_space: false };
+    pub const SILENT: Frame = Frame {
+        letters: [f32::MAX; LETTERS],
+        blank: 0.0,
+        is_space: false,
+        texture: Texture::Quiet,
+    };
 
     pub fn cost(&self, sound: Sound) -> f32 {
         sound.letters().map(|letter| self.letters[letter]).fold(f32::MAX, f32::min)
@@ -93,6 +98,7 @@ impl Speller {
                 letters: letters.map(|logit| best - logit),
                 blank: best - blank,
                 is_space: self.space.is_some_and(|space| logits[space] == best),
+                texture: Texture::Changing,
             }
         };
         (0..logits.rows()).map(frame).collect()
@@ -141,11 +147,13 @@ impl Heard {
                 let piece = &samples[(from - origin) * SHIFT..];
                 let piece = &piece[..piece.len().min((first + CORE + CONTEXT - from) * SHIFT)];
                 let core = first - from..end.min(first + CORE) - from;
-                let frames = padded(&speller.frames(piece), core.clone(), Frame::SILENT);
-                Ok((
-                    frames,
-                    padded(&voice::measure(piece)?, 2 * core.start..2 * core.end, Voice::SILENT),
-                ))
+                let (mut frames, voice) = (speller.frames(piece), voice::measure(piece)?);
+                frames
+                    .iter_mut()
+                    .zip(voice::textures(&voice))
+                    .for_each(|(frame, texture)| frame.texture = texture);
+                let ticks = 2 * core.start..2 * core.end;
+                Ok((padded(&frames, core, Frame::SILENT), padded(&voice, ticks, Voice::SILENT)))
             };
             let pieces: Result<Vec<_>, Error> =
                 (done..end).into_par_iter().step_by(CORE).map(hear).collect();
@@ -176,7 +184,7 @@ impl Heard {
         let letters = self.letters(0..self.frames.len());
         let (frames, characters) =
             letters.map(|(frame, letter)| (frame..frame + 1, letter)).unzip();
-        Hypothesis { characters, frames, run: TELLING_RUN }
+        Hypothesis { characters, frames, ..Hypothesis::new(Lang::En) }
     }
 
     /// The samples of some frames. In a compressed recording, later calls should ask for later ones.

@@ -33,10 +33,18 @@ use heard::{Heard, Speller};
 use spelling::Word;
 
 const SAMPLE_RATE: u32 = 16_000;
-/// A transcript of which less than this is heard belongs to another recording.
-const LEAST_FIT: f32 = 0.12;
-/// A transcript's own times are taken for wrong if it fits this much better without them.
-const CLEARLY_BETTER: f32 = 1.15;
+/// A transcript of which wav2vec2 hears this much is of the recording; chance gives up to a tenth.
+const SURE_FIT: f32 = 0.35;
+
+/// Otherwise Whisper, which cannot be led by the transcript, has to write this much of it. In
+/// English that rises with the `clarity` of the audio, which is how far the two recognisers agree,
+/// so that another take is refused although it shares some phrases.
+fn least_share(lang: Lang, clarity: f32) -> f32 {
+    match lang {
+        Lang::En => (0.1 + 2.0 * clarity).min(0.5),
+        Lang::Ja => 0.2,
+    }
+}
 
 /// The sizes of Whisper that can be fetched.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -128,41 +136,33 @@ impl Listener {
             return Ok(());
         }
         let mut session = self.begin(recording, channel)?;
-        // wav2vec2 can time Japanese words, but cannot tell which they are.
         let lang = if japanese > 2 * english { Lang::Ja } else { Lang::En };
-        let hypothesis = match lang {
-            Lang::En => session.heard.hypothesis(),
-            Lang::Ja => transcribe::hypothesis(&session.transcribe(lang)?),
-        };
         let words = self.spell(utterances);
-        let aligner = Aligner {
-            utterances,
-            words: &words,
-            frames: &session.heard.frames,
-            hypothesis: &hypothesis,
-        };
-        let mut alignment = aligner.in_order();
-        let mut fit = aligner.fit(&alignment);
-        if utterances.iter().any(|utterance| align::stated_time(utterance).is_some()) {
-            let timed = aligner.near_stated_times();
-            let timed_fit = aligner.fit(&timed);
-            if CLEARLY_BETTER * timed_fit >= fit {
-                (alignment, fit) = (timed, timed_fit);
-            } else if fit >= LEAST_FIT {
-                log::warn!(
-                    "the transcript's times do not match {}, so they are ignored",
-                    session.recording.name()
-                );
+        let letters = session.heard.hypothesis();
+        if lang == Lang::En {
+            let (alignment, fit) = session.aligner(utterances, &words, &letters).best();
+            log::debug!("wav2vec2 hears {:.0}% of the transcript", 100.0 * fit);
+            if fit >= SURE_FIT {
+                return session.finish(utterances, &words, &alignment, lang);
             }
         }
-        let share = if lang == Lang::Ja { aligner.anchored_share() } else { fit };
-        log::debug!("{:.0}% of the transcript is heard", 100.0 * share);
-        if share < LEAST_FIT {
+        // wav2vec2 cannot tell which Japanese words it hears, nor English ones in much noise.
+        let pieces = session.transcribe(lang)?;
+        let (written, hypothesis) =
+            (transcribe::utterances(&pieces, lang), transcribe::hypothesis(&pieces, lang));
+        let clarity = session.aligner(&written, &self.spell(&written), &letters).anchored_share();
+        let aligner = session.aligner(utterances, &words, &hypothesis);
+        let share = aligner.anchored_share();
+        log::debug!(
+            "Whisper hears {share:.2} of the transcript, and wav2vec2 {clarity:.2} of Whisper's"
+        );
+        if share < least_share(lang, clarity) {
             return Err(Error::OtherRecording {
                 recording: session.recording.name().to_owned(),
                 share,
             });
         }
+        let (alignment, _) = aligner.best();
         session.finish(utterances, &words, &alignment, lang)
     }
 
@@ -182,15 +182,8 @@ impl Listener {
             return Ok(Vec::new());
         };
         let mut utterances = transcribe::utterances(&session.transcribe(lang)?, lang);
-        let (words, hypothesis) =
-            (self.spell(&utterances), &Hypothesis { run: 1, ..Hypothesis::default() });
-        let aligner = Aligner {
-            utterances: &utterances,
-            words: &words,
-            frames: &session.heard.frames,
-            hypothesis,
-        };
-        let alignment = aligner.near_stated_times();
+        let (words, unneeded) = (self.spell(&utterances), Hypothesis::new(lang));
+        let alignment = session.aligner(&utterances, &words, &unneeded).near_stated_times();
         session.finish(&mut utterances, &words, &alignment, lang)?;
         Ok(utterances)
     }
@@ -223,6 +216,17 @@ struct Session<'a> {
     recording: &'a mut Recording,
     channel: Channel,
     heard: Heard,
+}
+
+impl Session<'_> {
+    fn aligner<'a>(
+        &'a self,
+        utterances: &'a [Utterance],
+        words: &'a [Word],
+        hypothesis: &'a Hypothesis,
+    ) -> Aligner<'a> {
+        Aligner { utterances, words, frames: &self.heard.frames, hypothesis }
+    }
 }
 
 /// Each piece that is being heard needs up to 60 MB, and the layers share out their own work too.

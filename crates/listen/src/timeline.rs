@@ -18,7 +18,7 @@ const TIGHT: f32 = 8.0;
 /// How far a written filler may be from its stated time, or else from the words beside it, in ticks.
 const FILLER_REACH: usize = 3 * TICKS_PER_SECOND;
 /// A sound with less evidence than this is not taken even for a written filler.
-const UNLIKE_A_FILLER: f32 = -7.0;
+const UNLIKE_A_FILLER: f32 = -5.0;
 
 /// The words of all speakers in the order in which they are heard.
 pub(crate) struct Timeline<'a> {
@@ -30,6 +30,8 @@ pub(crate) struct Timeline<'a> {
     order: Vec<usize>,
     /// and the gap before each of them and after the last.
     pub gaps: Vec<Gap>,
+    /// Whether the stated times of words are [`TIGHT`].
+    is_tight: bool,
 }
 
 impl Session<'_> {
@@ -144,6 +146,7 @@ impl<'a> Timeline<'a> {
             ticks,
             order: order.iter().map(|&(word, _)| word).collect(),
             gaps,
+            is_tight,
         }
     }
 
@@ -167,6 +170,8 @@ impl<'a> Timeline<'a> {
                     before.as_ref().map_or(0, |word| word.start),
                     after.as_ref().map_or(usize::MAX, |word| word.end),
                 );
+                let room = before.as_ref().map_or(0, |word| word.end)
+                    ..after.as_ref().map_or(usize::MAX, |word| word.start);
                 let stated = |word: usize| {
                     let (word, utterance) =
                         (&self.words[word], &self.utterances[self.words[word].utterance]);
@@ -209,6 +214,14 @@ impl<'a> Timeline<'a> {
                 chosen.sort_by(|&a, &b| merit(b).total_cmp(&merit(a)));
                 chosen.truncate(written.len());
                 chosen.sort_unstable();
+                // One that another speaker drowns keeps a tight time.
+                let drowned = written[chosen.len()..].iter().filter(|_| self.is_tight);
+                let drowned: Vec<_> =
+                    drowned.filter_map(|&word| Some((word, stated(word)?))).collect();
+                for (word, ticks) in drowned {
+                    let ticks = ticks.start.max(room.start)..ticks.end.min(room.end);
+                    self.ticks[word] = Some(ticks).filter(|ticks| !ticks.is_empty());
+                }
                 for (&word, index) in written.iter().zip(chosen) {
                     is_taken[index] = true;
                     self.make_room(&candidates[index]);

@@ -20,9 +20,6 @@ const FEWEST_LETTERS: usize = 2;
 const SAMPLED_PIECES: usize = 3;
 /// A strong accent can make another language likelier, so English or Japanese needs only this.
 const LEAST_LANGUAGE_PROBABILITY: f32 = 0.1;
-/// Japanese characters in a row that are unlikely to match a transcript by chance.
-const TELLING_RUN: usize = 3;
-
 /// Some frames, and what was said in them.
 pub(crate) struct Piece {
     frames: Range<usize>,
@@ -187,12 +184,14 @@ fn sentences(text: &str) -> impl Iterator<Item = &str> {
     ends.chain([text.len()]).scan(0, |start, end| Some(&text[std::mem::replace(start, end)..end]))
 }
 
-/// The characters of Japanese pieces.
-pub(crate) fn hypothesis(pieces: &[Piece]) -> Hypothesis {
-    let mut hypothesis = Hypothesis { run: TELLING_RUN, ..Hypothesis::default() };
+/// The characters of the pieces.
+pub(crate) fn hypothesis(pieces: &[Piece], lang: Lang) -> Hypothesis {
+    let mut hypothesis = Hypothesis::new(lang);
     for Piece { frames, text } in pieces {
-        for token in tokenise(text, Some(Lang::Ja)) {
-            hypothesis.characters.extend(normal_form(&text[token]).chars());
+        for token in tokenise(text, Some(lang)) {
+            hypothesis
+                .characters
+                .extend(normal_form(&text[token]).chars().filter(|c| c.is_alphanumeric()));
         }
         hypothesis.frames.resize(hypothesis.characters.len(), frames.clone());
     }

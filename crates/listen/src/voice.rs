@@ -2,6 +2,7 @@
 
 use std::array::from_fn;
 use std::f32::consts::{LN_2, LN_10, PI};
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use yodomi_features::Kind;
@@ -14,17 +15,27 @@ const BANDS: usize = Kind::Fbank.columns();
 const DECIBELS: f32 = 10.0 / LN_10;
 /// The cosines that describe a spectrum's shape: enough for formants, too few for harmonics.
 const SHAPE: usize = 6;
-/// The share of a piece's ticks that is taken to be its background.
+/// The quietest ticks of a piece, this many in a hundred, are its background,
 const QUIET_SHARE: usize = 10;
+/// which is taken to be no more than this many decibels under its peak, as after a noise gate.
+const DEEPEST_BACKGROUND: f32 = 60.0;
+/// The bands of an open vowel's formants, 350 to 1,500 Hz, and those of breath and hiss.
+const FORMANTS: Range<usize> = 5..18;
+const HISS: Range<usize> = 22..BANDS;
+/// A sound is this many decibels above the background.
+pub(crate) const AUDIBLE: f32 = 5.0;
+/// A vowel is held if it changes by less than this many decibels over this many ticks.
+const HELD_CHANGE: f32 = 2.5;
+const HELD: usize = 24;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Voice {
-    /// In decibels.
+    /// Decibels above the background, band by band, so that hiss and hum hide nothing else.
     pub level: f32,
-    /// The level of the background in the seconds around.
-    pub floor: f32,
     /// The correlation of one pitch period with the next.
     pub periodicity: f32,
+    /// Whether it is strongest where a vowel is. Fillers often creak, and then have no pitch.
+    pub is_vowel: bool,
     /// In semitones from the mean of the second around.
     pub pitch: f32,
     pub shape: [f32; SHAPE],
@@ -32,7 +43,41 @@ pub(crate) struct Voice {
 
 impl Voice {
     pub const SILENT: Voice =
-        Voice { level: -100.0, floor: 0.0, periodicity: 0.0, pitch: 0.0, shape: [0.0; SHAPE] };
+        Voice { level: 0.0, periodicity: 0.0, is_vowel: false, pitch: 0.0, shape: [0.0; SHAPE] };
+
+    pub fn has_pitch(&self) -> bool {
+        self.periodicity > 0.6
+    }
+
+    pub fn is_voiced(&self) -> bool {
+        self.has_pitch() || self.is_vowel
+    }
+}
+
+/// What the voice is doing in a frame, whatever its letters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Texture {
+    Quiet,
+    /// One sound for longer than running speech holds any.
+    Held,
+    Changing,
+}
+
+/// The texture of each pair of ticks.
+pub(crate) fn textures(ticks: &[Voice]) -> Vec<Texture> {
+    let quiet =
+        |pair: &[Voice]| if peak(pair) < AUDIBLE { Texture::Quiet } else { Texture::Changing };
+    let mut textures: Vec<Texture> = ticks.chunks(2).map(quiet).collect();
+    for (frame, run) in ticks.windows(HELD).step_by(2).enumerate() {
+        let voiced = run.iter().filter(|tick| tick.level > AUDIBLE && tick.is_voiced()).count();
+        let thirds = || run.chunks(HELD / 3).map(mean_shape);
+        if 10 * voiced >= 9 * HELD
+            && thirds().all(|a| thirds().all(|b| distance(&a, &b) < HELD_CHANGE))
+        {
+            textures[frame..frame + HELD / 2].fill(Texture::Held);
+        }
+    }
+    textures
 }
 
 /// The root mean square difference of two spectral shapes, in decibels.
@@ -63,18 +108,33 @@ pub(crate) fn measure(samples: &[f32]) -> Result<Vec<Voice>, Error> {
         })
     });
     let features = yodomi_features::from_samples(samples, SAMPLE_RATE, Kind::Full)?;
-    let tick = |row: &[f32]| {
-        let (bands, [voicing, pitch]) = (&row[..BANDS], [row[3 * BANDS], row[3 * BANDS + 1]]);
+    let energies: Vec<[f32; BANDS]> =
+        features.rows().map(|row| from_fn(|band| row[band].exp())).collect();
+    let background = background(&energies);
+    let tick = |(row, energies): (&[f32], &[f32; BANDS])| {
+        let level = |bands: Range<usize>| {
+            let sum: f32 = bands.clone().map(|band| energies[band] / background[band]).sum();
+            DECIBELS * (sum / bands.len() as f32).max(1.0).ln()
+        };
         Voice {
-            level: DECIBELS * bands.iter().map(|band| band.exp()).sum::<f32>().ln(),
-            floor: 0.0,
+            level: level(0..BANDS),
+            is_vowel: level(FORMANTS) > level(HISS).max(AUDIBLE) + 2.0,
             // These undo Kaldi's warping and scaling.
-            periodicity: 1.0 - (voicing / 2.0 + 1.0).powf(1.0 / 0.15),
-            pitch: pitch / 2.0 * 12.0 / LN_2,
-            shape: COSINES.map(|cosine| vector::dot(&cosine, bands)),
+            periodicity: 1.0 - (row[3 * BANDS] / 2.0 + 1.0).powf(1.0 / 0.15),
+            pitch: row[3 * BANDS + 1] / 2.0 * 12.0 / LN_2,
+            shape: COSINES.map(|cosine| vector::dot(&cosine, &row[..BANDS])),
         }
     };
-    let ticks: Vec<Voice> = features.rows().map(tick).collect();
-    let floor = percentile(ticks.iter().map(|tick| tick.level), QUIET_SHARE);
-    Ok(ticks.into_iter().map(|tick| Voice { floor, ..tick }).collect())
+    Ok(features.rows().zip(&energies).map(tick).collect())
+}
+
+/// Each band's mean energy in the quietest ticks.
+fn background(energies: &[[f32; BANDS]]) -> [f32; BANDS] {
+    let loudness = |tick: &[f32; BANDS]| tick.iter().map(|energy| energy.ln()).sum::<f32>();
+    let limit = percentile(energies.iter().map(loudness), QUIET_SHARE);
+    let quiet: Vec<_> = energies.iter().filter(|tick| loudness(tick) <= limit).collect();
+    let least = vector::max(energies.as_flattened()) * (-DEEPEST_BACKGROUND / DECIBELS).exp();
+    from_fn(|band| {
+        (quiet.iter().map(|tick| tick[band]).sum::<f32>() / quiet.len() as f32).max(least)
+    })
 }

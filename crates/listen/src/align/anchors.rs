@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
+use yodomi_transcript::Lang;
 
 /// Of a run that was heard more often, only those nearest its expected place are tried.
 const MOST_OCCURRENCES: usize = 32;
@@ -12,13 +13,19 @@ const NEIGHBOURHOOD: usize = 12;
 const LEAST_SHARE: f32 = 0.04;
 
 /// What a recogniser wrote, without spaces.
-#[derive(Default)]
 pub(crate) struct Hypothesis {
     pub characters: Vec<char>,
     /// For each, frames within which it was said. Neither end ever goes back.
     pub frames: Vec<Range<usize>>,
-    /// How many characters in a row make a match.
+    /// How many characters in a row are unlikely to match a transcript by chance.
     pub run: usize,
+}
+
+impl Hypothesis {
+    pub fn new(lang: Lang) -> Self {
+        let run = if lang == Lang::Ja { 3 } else { 8 };
+        Self { characters: Vec::new(), frames: Vec::new(), run }
+    }
 }
 
 /// A word whose beginning matches the hypothesis.

@@ -27,6 +27,8 @@ const EDGE_WORDS: usize = 50;
 /// in this many frames. The rest cannot have been spoken.
 const EDGE_FRAMES: usize = 60 * FRAMES_PER_SECOND;
 
+/// A transcript's own times are taken for wrong if it fits this much better without them.
+const CLEARLY_BETTER: f32 = 0.08;
 /// Fewer letters than this in a row match by chance.
 const SHORTEST_PHRASE: usize = 7;
 
@@ -50,8 +52,26 @@ pub(crate) struct Alignment {
 }
 
 impl Aligner<'_> {
+    /// The alignment near the transcript's times, unless it has none or they are wrong, and its fit.
+    pub fn best(self) -> (Alignment, f32) {
+        let with_fit = |alignment: Alignment| {
+            let fit = self.fit(&alignment);
+            (alignment, fit)
+        };
+        let plain = with_fit(self.in_order());
+        if self.utterances.iter().all(|utterance| stated_time(utterance).is_none()) {
+            return plain;
+        }
+        let timed = with_fit(self.near_stated_times());
+        if plain.1 < timed.1 + CLEARLY_BETTER {
+            return timed;
+        }
+        log::warn!("the transcript's times do not match the recording, so they are ignored");
+        plain
+    }
+
     /// Aligns the words in the transcript's order, ignoring its times.
-    pub fn in_order(self) -> Alignment {
+    fn in_order(self) -> Alignment {
         self.align(vec![(0..self.words.len()).collect()], false)
     }
 
@@ -130,7 +150,7 @@ impl Aligner<'_> {
 
     /// The share of the letters that were heard in phrases: runs of words that were each mostly
     /// heard. A transcript of another recording finds its words only here and there.
-    pub fn fit(self, alignment: &Alignment) -> f32 {
+    fn fit(self, alignment: &Alignment) -> f32 {
         let (mut heard, mut all) = (0, 0);
         for voice in &alignment.voices {
             let spelled: Vec<usize> =
@@ -153,15 +173,18 @@ impl Aligner<'_> {
         if all == 0 { 1.0 } else { heard as f32 / all as f32 }
     }
 
-    /// The share of the words that begin a run of characters which the hypothesis has too, in order.
+    /// The share of the words that begin a run of characters which the hypothesis has too, in
+    /// order. Where the transcript is the longer, only as much of it is expected as was heard.
     pub fn anchored_share(self) -> f32 {
         let forms: Vec<&str> = self.words.iter().map(|word| word.form.as_str()).collect();
-        anchors::find(&forms, self.hypothesis, &(0..self.frames.len())).len() as f32
-            / forms.len() as f32
+        let written: usize = forms.iter().map(|form| form.chars().count()).sum();
+        let heard = (self.hypothesis.characters.len() as f32 / written as f32).clamp(0.25, 1.0);
+        let anchors = anchors::find(&forms, self.hypothesis, &(0..self.frames.len()));
+        anchors.len() as f32 / (heard * forms.len() as f32).max(1.0)
     }
 }
 
-pub(crate) fn stated_time(utterance: &Utterance) -> Option<Interval> {
+fn stated_time(utterance: &Utterance) -> Option<Interval> {
     utterance.time.or_else(|| utterance.time_of(&(0..utterance.tokens.len())))
 }
 

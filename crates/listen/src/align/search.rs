@@ -9,21 +9,26 @@ use std::ops::Range;
 
 use crate::heard::{FRAMES_PER_SECOND, Frame};
 use crate::spelling::Sound;
+use crate::voice::Texture;
 
 /// The most that a letter costs where it was not heard,
-const MISSING_LETTER: f32 = 9.0;
+const MISSING_LETTER: f32 = 6.0;
 /// and that a letter costs that the transcript lacks.
-const STRAY_LETTER: f32 = 4.0;
+const STRAY_LETTER: f32 = 3.5;
 /// Untranscribed speech is dear to begin and cheap to go on with, so that words do not scatter
 /// through it in search of their letters.
 const PASSAGE_OPENING: f32 = 10.0;
 const PASSAGE_LETTER: f32 = 1.5;
 /// A pause may hold a filler, whose letters the words beside it should leave alone.
 const FILLER_LETTER: f32 = 1.5;
+/// Words that wav2vec2 did not hear belong where the voice changes, not in silence or on a held
+/// vowel: this is for each letter there, and the next for each changing frame left to a pause.
+const MISPLACED_LETTER: f32 = 2.0;
+const UNEXPLAINED: f32 = 0.2;
 /// For each frame between the letters of a word, which keeps them together.
 const STRETCH: f32 = 0.15;
 /// For each letter of a word that is left out. It is left out only where there is no room for it.
-const UNSPOKEN_LETTER: f32 = MISSING_LETTER + 1.0;
+const UNSPOKEN_LETTER: f32 = MISSING_LETTER + MISPLACED_LETTER + 0.5;
 /// For each letter and each second outside the word's stated time, up to a second.
 const DISTANCE: f32 = 2.0;
 /// A letter that costs less than this was heard.
@@ -86,8 +91,15 @@ pub(super) fn search(words: &[Sought<'_>], frames: &[Frame]) -> Vec<Option<Found
         };
         rows.push((steps.len(), states.start));
 
-        let (stray, passing) = (frame.blank.min(STRAY_LETTER), frame.blank.min(PASSAGE_LETTER));
-        let pausing = stray.min(frame.cost(Sound::OF_FILLERS) + FILLER_LETTER);
+        let unexplained = if frame.texture == Texture::Changing { UNEXPLAINED } else { 0.0 };
+        let (stray, passing) =
+            (frame.blank.min(STRAY_LETTER), frame.blank.min(PASSAGE_LETTER) + unexplained);
+        let filler = frame.cost(Sound::OF_FILLERS);
+        let (pausing, misplaced) = match frame.texture {
+            Texture::Quiet => (stray.min(filler + FILLER_LETTER), MISPLACED_LETTER),
+            Texture::Held => (stray.min(filler), MISPLACED_LETTER),
+            Texture::Changing => (stray.min(filler + FILLER_LETTER) + UNEXPLAINED, 0.0),
+        };
         for word in dying..=live.end {
             let start = starts[word];
             // A state can be reached from itself and from those 1 to 3 before it.
@@ -125,12 +137,12 @@ pub(super) fn search(words: &[Sought<'_>], frames: &[Frame]) -> Vec<Option<Found
                     enter(
                         state - 1,
                         &[was(state - 1), was(state - 2)],
-                        stray + STRETCH + distance / 8.0,
+                        stray + STRETCH + (misplaced + distance) / 12.0,
                         &mut costs,
                     );
                 }
                 let ways = [was(state), was(state - 1), was(state - 2), ended];
-                let cost = frame.cost(sound).min(MISSING_LETTER) + distance;
+                let cost = frame.cost(sound).min(MISSING_LETTER) + misplaced + distance;
                 enter(state, &ways[..if index == 0 { 4 } else { 3 }], cost, &mut costs);
             }
         }
@@ -181,6 +193,7 @@ pub(super) mod tests {
             ),
             blank: if c.is_ascii_lowercase() { 12.0 } else { 0.0 },
             is_space: c == b' ',
+            texture: if c.is_ascii_lowercase() { Texture::Changing } else { Texture::Quiet },
         };
         heard.bytes().map(frame).collect()
     }
