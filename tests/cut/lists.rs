@@ -17,6 +17,7 @@ fn every_way_to_write_a_list_gives_the_same_cuts() {
         "My cuts, 2nd try\n\n- 0:04 to 0:06.5 cough\n# done\n1.5s-2 s: um\n",
         "00:00:01,500 --> 00:00:02,000\n00:00:04,000 --> 00:00:06,500\n",
         "| Start | End |\n|---|---|\n| 1.5 | 2 |\n| 4 | 6.5 |\n",
+        "```\n１．５～２秒\n０：０４　６．５\n```\n",
         "5 6.5 0\n1.5 2 0\n4 5.5 0\n4.2 4.4 0\n",
     ];
     for list in lists {
@@ -34,6 +35,7 @@ fn a_doubtful_line_is_named_and_nothing_is_cut() {
     let lists = [
         ("1 2\n4 soon\n", "line 2: \"4 soon\" has no start and end"),
         ("1.5 two\n4 5\n", "line 1"),
+        ("#N/A\t2.5\n4\t5\n", "line 1"),
         ("no times at all\n", "line 1"),
         ("3 2\n", "not a stretch of time"),
         ("-1 2\n", "not a stretch of time"),

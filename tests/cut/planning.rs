@@ -56,6 +56,16 @@ fn speech_that_the_transcript_lacks_is_not_taken_for_a_pause() {
 }
 
 #[test]
+fn a_filler_without_a_believable_time_stays() {
+    let folder = Folder::saying(&[("so", 1.0, 2.0), ("and", 2.3, 6.0)]);
+    for (end, reason) in [(2.3, "not found in the audio"), (6.0, "hide other words")] {
+        folder.write("a.ctm", ctm("A", &[("so", 1.0, 2.0), ("um", 2.3, end)]));
+        let list = folder.cut(&format!("{UMS} --dry-run"));
+        assert!(list.contains(&format!("{reason}\n# 0 cuts")), "{list}");
+    }
+}
+
+#[test]
 fn a_filler_stays_where_another_speaker_overlaps() {
     let folder = Folder::saying(&SPACED);
     folder.write("a.ctm", ctm("A", &SPACED) + &ctm("B", &[("right", 2.6, 3.0)]));

@@ -25,10 +25,6 @@ struct Columns {
 
 /// Each cut, with its line.
 pub(super) fn read(text: &str) -> Result<Vec<(usize, Cut)>, Fault> {
-    let is_blank = |line: &str| line.chars().all(|c| c.is_whitespace() || ",;|\"-=:".contains(c));
-    // Audacity gives a label's frequencies on a line that begins with a backslash.
-    let is_comment =
-        |line: &str| line.trim_start_matches([' ', '\t', '"']).starts_with(['#', '\\']);
     let lines: Vec<_> = (1..).zip(text.lines()).filter(|(_, line)| !is_blank(line)).collect();
     let first_cut = lines.iter().position(|(_, line)| bare_fields(line).is_some());
 
@@ -37,13 +33,6 @@ pub(super) fn read(text: &str) -> Result<Vec<(usize, Cut)>, Fault> {
         let named = |separator| Some((index, separator, columns(&fields(line, separator))?));
         SEPARATORS.into_iter().find_map(named)
     });
-    let looks_like_cut = |line: &str| {
-        let first =
-            line.trim_start_matches([' ', '\t', '"', '-']).split([' ', '\t', ',', ';']).next();
-        first.is_some_and(|word| {
-            word.starts_with(|c: char| c.is_ascii_digit()) && word.contains(['.', ':'])
-        })
-    };
     let skipped = match (&header, first_cut) {
         (Some((index, ..)), _) => index + 1,
         (None, Some(first)) => {
@@ -65,6 +54,26 @@ pub(super) fn read(text: &str) -> Result<Vec<(usize, Cut)>, Fault> {
     }
     check_decimal_marks(&times)?;
     Ok(cuts)
+}
+
+fn is_blank(line: &str) -> bool {
+    line.starts_with("```") || line.chars().all(|c| c.is_whitespace() || ",;|\"-=:".contains(c))
+}
+
+/// Audacity gives a label's frequencies on a line that begins with a backslash.
+fn is_comment(line: &str) -> bool {
+    const SPREADSHEET_ERRORS: [&str; 6] =
+        ["#N/A", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NAME?"];
+    let line = line.trim_start_matches([' ', '\t', '"']);
+    line.starts_with(['#', '\\']) && !SPREADSHEET_ERRORS.iter().any(|error| line.starts_with(error))
+}
+
+/// Whether a line before the first cut is no title but a cut with one bad time.
+fn looks_like_cut(line: &str) -> bool {
+    SEPARATORS.into_iter().any(|separator| {
+        let is_time = |field: &String| field.contains(['.', ':']) && seconds(field, 1.0).is_some();
+        fields(line, separator).iter().take(if separator == b' ' { 1 } else { 2 }).any(is_time)
+    })
 }
 
 /// A cut, and its two times as they are written.
@@ -120,7 +129,7 @@ fn typed_fields(line: &str) -> Vec<String> {
     let line =
         ["- ", "* ", "• "].iter().find_map(|bullet| line.strip_prefix(bullet)).unwrap_or(line);
     let mut fields: Vec<String> = Vec::new();
-    let words = line.split(|c: char| c.is_whitespace() || "-–—~〜>→".contains(c));
+    let words = line.split(|c: char| c.is_whitespace() || "-–—~〜～>→".contains(c));
     for word in words.map(|word| word.trim_end_matches([',', ':'])).filter(|word| !word.is_empty())
     {
         let is_after_start = fields.len() == 1 && seconds(&fields[0], 1.0).is_some();

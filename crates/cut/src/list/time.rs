@@ -22,7 +22,7 @@ pub(super) fn unit(name: &str) -> Option<f64> {
 /// The seconds in `62.5`, `62,5`, `1:02.5`, `0:01:02,500` or `62500 ms`. A bare number counts in
 /// units of `bare` seconds.
 pub(super) fn seconds(text: &str, bare: f64) -> Option<f64> {
-    let text = text.trim().trim_start_matches('\'').to_lowercase();
+    let text: String = text.trim().trim_start_matches('\'').chars().map(narrow).collect();
     let named =
         UNITS.iter().find_map(|&(name, unit)| Some((text.strip_suffix(name)?.trim_end(), unit)));
     let (text, unit) = named.unwrap_or((&text, bare));
@@ -32,6 +32,12 @@ pub(super) fn seconds(text: &str, bare: f64) -> Option<f64> {
         None => count(whole)?,
     };
     Some(60.0 * minutes + number(last).filter(|seconds| (0.0..60.0).contains(seconds))?)
+}
+
+/// In lower case, and in ASCII if it was typed at full width.
+fn narrow(character: char) -> char {
+    let ascii = u32::from(character).checked_sub(0xfee0).and_then(|code| u8::try_from(code).ok());
+    ascii.filter(u8::is_ascii_graphic).map_or(character, char::from).to_ascii_lowercase()
 }
 
 /// Whether `text` may be a thousand or more as well as a little over one, as `1,234` may.

@@ -12,9 +12,10 @@ use channels::Channels;
 use edges::Edges;
 use levels::Levels;
 
-/// How near a crossfade comes to a kept word's end and to its start, in seconds.
-const AFTER_WORD: f64 = 0.01;
-const BEFORE_WORD: f64 = 0.01;
+/// How near a crossfade comes to a kept word's end and to its start, in seconds. Where words run
+/// together, the boundary that is heard is more often late than early.
+const AFTER_WORD: f64 = 0.02;
+const BEFORE_WORD: f64 = 0.03;
 /// Unwanted words closer than this go in one cut, in seconds.
 const RUN_GAP: f64 = 0.15;
 /// Speakers whose words share less than this take turns, in seconds.
@@ -64,6 +65,8 @@ pub enum Reason {
     NoRoom,
     /// Their time is so long that it may hold other words.
     TooLong,
+    /// Their time has no length, as when they could not be found in the audio.
+    Unheard,
 }
 
 impl std::fmt::Display for Reason {
@@ -72,6 +75,7 @@ impl std::fmt::Display for Reason {
             Self::Overlap => "another speaker overlaps",
             Self::NoRoom => "a cut would touch the words beside it",
             Self::TooLong => "it is long enough to hide other words",
+            Self::Unheard => "it was not found in the audio",
         })
     }
 }
@@ -150,6 +154,8 @@ fn spare_unsafe(words: &mut [Word<'_>], levels: &Levels) -> Vec<LeftIn> {
             || channels.overlap(levels.index(time.start)..levels.index(time.end))
         {
             Reason::Overlap
+        } else if time.end <= time.start {
+            Reason::Unheard
         } else {
             let sound = Edges::new(levels, *time, *time).sound(*time)?;
             (sound.len() as f64 * levels.step > LONGEST_WORD).then_some(Reason::TooLong)?
