@@ -3,6 +3,7 @@
 mod ffmpeg;
 mod lists;
 mod planning;
+mod real_speech;
 mod safety;
 mod samples;
 

@@ -66,6 +66,10 @@ pub struct Arguments {
     #[arg(long, value_name = "SECONDS", value_parser = seconds_up_to(3600.0))]
     max_pause: Option<f64>,
 
+    /// The channel to listen to: a number from 0, A, B or mix. All are cut
+    #[arg(long, value_name = "CHANNEL", default_value = "mix")]
+    channel: Channel,
+
     /// Trust the transcript's word times, and run no speech encoder
     #[arg(long, requires = "transcript")]
     no_listen: bool,
@@ -110,8 +114,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
         edit.read_list(list, *fps)?;
     }
     if arguments.cuts.is_none() || outputs.transcript.is_some() && !arguments.dry_run {
-        let transcript = arguments.labelled_transcript(&mut edit)?;
-        edit.set_transcript(transcript);
+        arguments.label(&mut edit)?;
     }
     if arguments.cuts.is_none() {
         edit.plan(&arguments.removal.options())?;
@@ -163,33 +166,19 @@ impl Arguments {
         Ok(outputs)
     }
 
-    fn labelled_transcript(&self, edit: &mut Edit) -> anyhow::Result<Document> {
-        let (read, options) = (self.read.options(), self.model.options(true));
-        let listening = || self.model.listening_engine(&self.recognisers);
-        let Some(transcript) = &self.transcript else {
-            return Ok(listening()?.transcribe(
-                edit.recording(),
-                Channel::Mix,
-                read.lang,
-                &options,
-            )?);
-        };
-        let mut document = Document::read(transcript, &read)?;
-        if self.no_listen && !self.marked {
-            let (engine, options) =
-                (self.model.engine()?, self.model.options(document.is_running()));
-            document.label_keeping_marks(|document| {
-                engine.label(document.utterances_mut(), None, &options)
-            })?;
-        } else if !self.marked {
-            let engine = listening()?;
-            document.label_keeping_marks(|document| {
-                engine
-                    .label_with_audio(document, edit.recording(), Channel::Mix, &options)
-                    .map(drop)
-            })?;
+    fn label(&self, edit: &mut Edit) -> anyhow::Result<()> {
+        let read = self.read.options();
+        match self.transcript.as_ref().map(|path| Document::read(path, &read)).transpose()? {
+            Some(document) if self.marked => edit.set_transcript(document),
+            document => {
+                let engine = match self.no_listen {
+                    true => self.model.engine()?,
+                    false => self.model.listening_engine(&self.recognisers)?,
+                };
+                edit.label(&engine, document, self.channel, read.lang, &self.model.options(true))?;
+            }
         }
-        Ok(document)
+        Ok(())
     }
 }
 

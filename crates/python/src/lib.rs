@@ -1,6 +1,8 @@
 //! The compiled half of the Python package. It trades in strings and bytes, and
 //! `yodomi/__init__.py` makes Python's objects of them.
 
+mod cutting;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
@@ -40,6 +42,35 @@ fn detached<T: Send>(
 /// A transcript, and whether it is a recogniser's JSON and not plain text.
 type Transcript = (String, bool);
 
+/// `--remove`, `--threshold`, `--keep` and `--filler`.
+type Choices = (Option<Vec<String>>, Option<f32>, Vec<String>, Vec<String>);
+
+fn clean_options(choices: Choices, defaults: CleanOptions) -> PyResult<CleanOptions> {
+    let (remove, threshold, keep, fillers) = choices;
+    let mut options = CleanOptions { keep, fillers, ..defaults };
+    if let Some(kinds) = remove {
+        options.remove = kinds
+            .iter()
+            .map(|kind| kind.parse())
+            .collect::<Result<_, _>>()
+            .map_err(PyValueError::new_err)?;
+    }
+    options.threshold = threshold.unwrap_or(options.threshold);
+    if !(0.0..=1.0).contains(&options.threshold) {
+        return Err(PyValueError::new_err("the threshold is a probability, from 0 to 1"));
+    }
+    Ok(options)
+}
+
+fn read(
+    (content, is_json): &Transcript,
+    lang: Option<Lang>,
+) -> Result<Document, yodomi_formats::Error> {
+    let text = ReadOptions { lang, ..plain_text() };
+    let options = if *is_json { ReadOptions { format: None, ..text } } else { text };
+    Document::from_bytes(content.as_bytes(), "transcript", &options)
+}
+
 fn language(code: Option<&str>) -> anyhow::Result<Option<Lang>> {
     code.map(str::parse).transpose().map_err(|cause| anyhow!("{cause}"))
 }
@@ -62,17 +93,10 @@ impl Engine {
         lang: Option<&str>,
     ) -> anyhow::Result<Vec<Document>> {
         let lang = language(lang)?;
-        let text = ReadOptions { lang, ..plain_text() };
-        let json = ReadOptions { format: None, ..text.clone() };
-        let read = |(content, is_json): &Transcript| {
-            Document::from_bytes(
-                content.as_bytes(),
-                "transcript",
-                if *is_json { &json } else { &text },
-            )
-        };
-        let mut documents: Vec<Document> =
-            transcripts.par_iter().map(read).collect::<Result<_, _>>()?;
+        let mut documents: Vec<Document> = transcripts
+            .par_iter()
+            .map(|transcript| read(transcript, lang))
+            .collect::<Result<_, _>>()?;
         match (audio, &mut documents[..]) {
             (None, documents) => self.0.label_all(documents, &Options::default())?,
             (Some(audio), [document]) => {
@@ -130,28 +154,16 @@ impl Engine {
         })
     }
 
-    /// Each transcript without its disfluencies. `choices` are `--remove`, `--threshold`, `--keep` and `--filler`.
+    /// Each transcript without its disfluencies.
     fn clean(
         &self,
         py: Python<'_>,
         transcripts: Vec<Transcript>,
         audio: Option<PathBuf>,
         lang: Option<&str>,
-        choices: (Option<Vec<String>>, Option<f32>, Vec<String>, Vec<String>),
+        choices: Choices,
     ) -> PyResult<Vec<String>> {
-        let (remove, threshold, keep, fillers) = choices;
-        let mut options = CleanOptions { keep, fillers, ..CleanOptions::default() };
-        if let Some(kinds) = remove {
-            options.remove = kinds
-                .iter()
-                .map(|kind| kind.parse())
-                .collect::<Result<_, _>>()
-                .map_err(PyValueError::new_err)?;
-        }
-        options.threshold = threshold.unwrap_or(options.threshold);
-        if !(0.0..=1.0).contains(&options.threshold) {
-            return Err(PyValueError::new_err("the threshold is a probability, from 0 to 1"));
-        }
+        let options = clean_options(choices, CleanOptions::default())?;
         let clean =
             |document: Document| Ok(String::from_utf8(document.clean(&options).to_bytes()?)?);
         detached(py, || self.label(&transcripts, audio, lang)?.into_par_iter().map(clean).collect())
@@ -191,5 +203,5 @@ fn run(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{Engine, features, run};
+    use super::{Engine, cutting::cut, features, run};
 }

@@ -33,6 +33,24 @@ class Package(unittest.TestCase):
         lines = yodomi.tag((SAMPLE / "trip.txt").read_text(), SAMPLE / "trip.flac")
         self.assertGreater(lines[2]["tokens"][0]["start"], 5)
 
+    def test_cut_follows_a_list_or_a_timed_transcript(self):
+        with tempfile.TemporaryDirectory() as folder:
+            audio, short = SAMPLE / "trip.flac", Path(folder, "short.wav")
+            result = yodomi.cut(audio, output=short, cuts=np.array([[3, 4], [1, 1.5]]))
+            self.assertEqual([cut["start"] for cut in result["cuts"]], [1, 3])
+            with wave.open(str(short)) as written:
+                seconds = written.getnframes() / written.getframerate()
+            self.assertAlmostEqual(seconds, result["duration"] - 1.5)
+            with self.assertRaisesRegex(ValueError, "never overwritten"):
+                yodomi.cut(short, output=short, cuts=[])
+
+            spoken = enumerate(["Well,", "um,", "yes."])
+            words = [{"word": word, "start": at + 0.1, "end": at + 0.9} for at, word in spoken]
+            text = Path(folder, "short.txt")
+            result = yodomi.cut(audio, {"words": words}, listen=False, write_transcript=text)
+            self.assertEqual([cut["label"] for cut in result["cuts"]], ["filler: um"])
+            self.assertEqual(text.read_text(), "Well, yes.\n")
+
     def test_batches_and_forked_workers_agree_with_single_calls(self):
         texts = [SPOKEN, "", "Fine.\nUh, thanks."]
         self.assertEqual(yodomi.tag_batch(texts), [yodomi.tag(text) for text in texts])

@@ -11,6 +11,7 @@ import json
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from os import PathLike, fspath
+from os.path import isfile
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from . import _native
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike, NDArray
 
-__all__ = ["Listen", "clean", "clean_batch", "features", "tag", "tag_batch", "transcribe"]
+__all__ = ["Listen", "clean", "clean_batch", "cut", "features", "tag", "tag_batch", "transcribe"]
 
 Transcript = TypeVar("Transcript", str, dict[str, Any])
 Utterance = dict[str, Any]
@@ -140,6 +141,65 @@ def clean_batch(
         for text, (_, is_json) in zip(cleaned, encoded, strict=True)
     ]
     return results
+
+
+def cut(
+    audio: Path,
+    transcript: Path | dict[str, Any] | None = None,
+    output: Path | None = None,
+    *,
+    remove: Iterable[str] | None = None,
+    threshold: float | None = None,
+    keep: Iterable[str] = (),
+    fillers: Iterable[str] = (),
+    cuts: Path | Iterable[tuple[float, float]] | None = None,
+    mute: bool = False,
+    crossfade: float | None = None,
+    max_pause: float | None = None,
+    write_transcript: Path | None = None,
+    write_cuts: Path | None = None,
+    fps: float | str | None = None,
+    ffmpeg_options: Sequence[str] = (),
+    channel: int | str = "mix",
+    listen: bool | Listen = True,
+    model: Path | None = None,
+    lang: Lang | None = None,
+) -> dict[str, Any]:
+    """Writes a recording or video without its fillers and fragments, as `yodomi cut` does.
+
+    The transcript can also be a file; without one, Whisper makes it. `cuts` is a cut list, or pairs
+    of seconds, to apply instead of finding any. Without an `output` it is a dry run.
+    Returns the `cuts`, the disfluencies `left_in`, the seconds `saved` and the original `duration`.
+    """
+    given: object = transcript
+    if isinstance(transcript, dict) or isinstance(transcript, str) and not isfile(transcript):
+        [given] = _encoded([transcript])
+    if not (cuts is None or isinstance(cuts, str | PathLike)):
+        cuts = [(start, end) for start, end in cuts]
+    job: dict[str, object] = {
+        "audio": audio,
+        "transcript": given,
+        "lang": lang,
+        "channel": str(channel),
+        "listen": bool(listen),
+        "choices": (
+            None if remove is None else _words(remove),
+            threshold,
+            _words(keep),
+            _words(fillers),
+        ),
+        "cuts": cuts,
+        "mute": mute,
+        "crossfade": crossfade,
+        "max_pause": max_pause,
+        "output": output,
+        "write_transcript": write_transcript,
+        "write_cuts": write_cuts,
+        "fps": None if fps is None else str(fps),
+        "ffmpeg_options": ffmpeg_options,
+    }
+    result: dict[str, Any] = json.loads(_native.cut(job, lambda: _engine(model, listen, audio)))
+    return result
 
 
 def features(

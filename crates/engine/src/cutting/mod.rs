@@ -2,13 +2,13 @@
 //!
 //! ```no_run
 //! use yodomi_engine::cutting::{Edit, Joins, Outputs, default_removal};
-//! use yodomi_engine::{Document, Engine};
-//!
-//! let mut words = Document::read("talk.ctm".as_ref(), &Default::default())?;
-//! Engine::built_in(Default::default()).label(words.utterances_mut(), None, &Default::default())?;
+//! use yodomi_engine::{Channel, Engine};
 //!
 //! let mut edit = Edit::open("talk.mp4".as_ref(), Joins::default())?;
-//! edit.set_transcript(words);
+//! # #[cfg(feature = "listen")] {
+//! let engine = Engine::built_in(Default::default()).listening(&Default::default())?;
+//! edit.label(&engine, None, Channel::Mix, None, &Default::default())?;
+//! # }
 //! edit.plan(&default_removal())?;
 //! edit.write(&Outputs {
 //!     recording: Some("short.mp4".into()),
@@ -26,7 +26,7 @@ use std::path::{Path, PathBuf};
 use yodomi_clean::CleanOptions;
 pub use yodomi_cut::list::Format as ListFormat;
 pub use yodomi_cut::{Cut, Cuts, FrameRate, Joins, LeftIn, Reason};
-use yodomi_cut::{Destination, Plan, Source, list};
+use yodomi_cut::{Destination, Plan, Source, Word, list};
 use yodomi_features::Recording;
 use yodomi_formats::Document;
 pub use yodomi_transcript::Interval;
@@ -89,6 +89,8 @@ pub struct Edit {
     joins: Joins,
     plan: Plan,
     transcript: Option<Document>,
+    /// Where the transcript said that speakers overlap, before its words were timed anew.
+    crosstalk: Vec<Interval>,
 }
 
 impl Edit {
@@ -103,7 +105,7 @@ impl Edit {
         }
         let mut source = Source::open(path)?;
         let plan = Plan { cuts: source.cuts(Vec::new())?, left_in: Vec::new() };
-        Ok(Self { source, joins, plan, transcript: None })
+        Ok(Self { source, joins, plan, transcript: None, crosstalk: Vec::new() })
     }
 
     /// Its sound, to listen to.
@@ -116,13 +118,51 @@ impl Edit {
         self.transcript = Some(transcript);
     }
 
+    /// Labels a transcript, and gives it that. An engine that is [listening](crate::Engine::listening)
+    /// times the words in `channel`, and makes a transcript in `lang` if there is none.
+    /// Any other trusts the transcript's times.
+    ///
+    /// # Errors
+    /// When a model fails, or the transcript is of another recording.
+    #[cfg(feature = "listen")]
+    pub fn label(
+        &mut self,
+        engine: &crate::Engine,
+        transcript: Option<Document>,
+        channel: crate::Channel,
+        lang: Option<crate::Lang>,
+        options: &crate::Options,
+    ) -> Result<(), Error> {
+        let recording = self.source.recording();
+        let Some(mut document) = transcript else {
+            self.transcript = Some(engine.transcribe(recording, channel, lang, options)?);
+            return Ok(());
+        };
+        let options = crate::Options { running: document.is_running(), ..*options };
+        if engine.listener.is_some() {
+            self.crosstalk = words::crosstalk(&document);
+        }
+        document.label_keeping_marks(|document| match engine.listener {
+            Some(_) => engine.label_with_audio(document, recording, channel, &options).map(drop),
+            None => engine.label(document.utterances_mut(), None, &options),
+        })?;
+        self.transcript = Some(document);
+        Ok(())
+    }
+
     /// Makes the cuts those that remove what cleaning the transcript with `options` would,
     /// and the fillers that were only heard.
     ///
     /// # Errors
     /// When there are no word times, or they run past the recording.
     pub fn plan(&mut self, options: &CleanOptions) -> Result<(), Error> {
-        let words = words::of(timed(self.transcript.as_mut(), self.source.path())?, options);
+        let mut words = words::of(timed(self.transcript.as_mut(), self.source.path())?, options);
+        // No transcript has a speaker with this name.
+        words.extend(self.crosstalk.iter().map(|&time| Word {
+            time,
+            speaker: Some("\0"),
+            unwanted: None,
+        }));
         self.plan = yodomi_cut::plan(self.source.recording(), words, &self.joins)?;
         Ok(())
     }

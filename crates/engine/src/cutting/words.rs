@@ -29,6 +29,36 @@ pub(super) fn of<'a>(document: &'a Document, options: &CleanOptions) -> Vec<Word
     words
 }
 
+/// Where the transcript's own times have two speakers talk at once. Listening to their mixture
+/// can move their words apart, so this is noted first.
+#[cfg(feature = "listen")]
+pub(super) fn crosstalk(document: &Document) -> Vec<Interval> {
+    /// A word's edges are only so exact, in seconds.
+    const SLACK: f64 = 0.02;
+    let mut said = Vec::new();
+    for utterance in document.utterances().iter().chain(document.unchosen_utterances()) {
+        let (speaker, before) = (utterance.speaker.as_deref(), said.len());
+        said.extend(utterance.tokens.iter().filter_map(|token| Some((token.time?, speaker, true))));
+        if said.len() == before {
+            said.extend(utterance.time.map(|time| (time, speaker, false)));
+        }
+    }
+    said.sort_by(|(a, ..), (b, ..)| a.start.total_cmp(&b.start));
+    // Of all that has begun, what ends last.
+    let (mut stretches, mut latest) = (Vec::new(), None);
+    for (time, speaker, is_word) in said {
+        let &mut (earlier, other, was_word) = latest.get_or_insert((time, speaker, is_word));
+        if other != speaker && earlier.end > time.start + SLACK {
+            let shared = Interval { start: time.start, end: time.end.min(earlier.end) };
+            stretches.push(if is_word && was_word { earlier.union(time) } else { shared });
+        }
+        if time.end > earlier.end {
+            latest = Some((time, speaker, is_word));
+        }
+    }
+    stretches
+}
+
 /// The kind of the innermost disfluency that holds each token.
 pub(super) fn kinds(utterance: &Utterance) -> Vec<Option<Kind>> {
     let mut kinds = vec![None; utterance.tokens.len()];
