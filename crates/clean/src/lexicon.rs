@@ -23,7 +23,7 @@ static NUMBERS: Words = Words::new(
 );
 
 /// Whether `word` is a number, in digits or words.
-pub(crate) fn is_number(word: &str) -> bool {
+pub fn is_number(word: &str) -> bool {
     let first_part =
         word.split_once('-').filter(|(_, rest)| !rest.is_empty()).map_or(word, |p| p.0);
     word.contains(char::is_numeric) || NUMBERS.contains(first_part)

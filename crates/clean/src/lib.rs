@@ -22,5 +22,6 @@ mod seam;
 mod select;
 
 pub use guard::{guard, guard_all};
+pub use lexicon::is_number;
 pub use plan::{Fate, Plan, Punctuation, clean, plan};
 pub use select::CleanOptions;

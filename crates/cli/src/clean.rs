@@ -224,7 +224,7 @@ impl Cleaner<'_> {
 
     fn cleaning<'d>(&self, document: &'d Document) -> anyhow::Result<Cleaning<'d>> {
         let Some(streamer) = &self.streamer else { return Ok(document.clean(&self.options)) };
-        let options = self.arguments.label.model.stream_options(self.options.clone());
+        let options = self.arguments.label.model.stream_options(&self.arguments.removal);
         let lang = self.arguments.read.options().lang;
         let session = streamer.session(stream::Options { lang, ..options })?;
         Ok(document.follow(session.punctuate(document.utterances()), &self.options))

@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use yodomi_engine::{
-    BUILT_IN, BUILT_IN_STREAMING, CleanOptions, Engine, LoadOptions, Options, Precision, Streamer,
-    model_bytes, stream,
+    BUILT_IN, BUILT_IN_STREAMING, Engine, LoadOptions, Options, Precision, Streamer, model_bytes,
+    stream,
 };
 use yodomi_model::{FORMAT_VERSION, ModelFile};
 
 use crate::listening::ListenArguments;
 use crate::output::write_to;
+use crate::removal::RemovalArguments;
 
 /// Which model labels the input, and how.
 #[derive(clap::Args)]
@@ -72,7 +73,8 @@ impl ModelArguments {
     }
 
     /// The options for live speech, with the default delays.
-    pub fn stream_options(&self, clean: CleanOptions) -> stream::Options {
+    pub fn stream_options(&self, removal: &RemovalArguments) -> stream::Options {
+        let clean = removal.with_default_threshold(stream::Options::DEFAULT_THRESHOLD);
         stream::Options { guards: !self.no_guards, clean, ..Default::default() }
     }
 

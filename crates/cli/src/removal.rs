@@ -10,9 +10,9 @@ pub struct RemovalArguments {
     #[arg(long, value_name = "KINDS", value_delimiter = ',', default_values_t = CleanOptions::DEFAULT_KINDS)]
     remove: Vec<Kind>,
 
-    /// The least probability at which a finding is removed
-    #[arg(long, value_name = "P", default_value_t = CleanOptions::DEFAULT_THRESHOLD, value_parser = probability)]
-    threshold: f32,
+    /// The least probability at which a finding is removed [default: 0.6; in a stream 0.5]
+    #[arg(long, value_name = "P", value_parser = probability)]
+    threshold: Option<f32>,
 
     /// Never remove this word or phrase; can be repeated
     #[arg(long, value_name = "WORD", value_delimiter = ',')]
@@ -30,9 +30,14 @@ fn probability(text: &str) -> Result<f32, &'static str> {
 impl RemovalArguments {
     /// The same choices, for the library.
     pub fn options(&self) -> CleanOptions {
+        self.with_default_threshold(CleanOptions::DEFAULT_THRESHOLD)
+    }
+
+    /// The same, for a command whose threshold is by default another.
+    pub fn with_default_threshold(&self, default: f32) -> CleanOptions {
         CleanOptions {
             remove: self.remove.clone(),
-            threshold: self.threshold,
+            threshold: self.threshold.unwrap_or(default),
             keep: self.keep.clone(),
             fillers: self.filler.clone(),
         }

@@ -70,7 +70,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
         lookahead: *lookahead,
         max_delay_s: *max_delay,
         lang: *lang,
-        ..model.stream_options(arguments.removal.options())
+        ..model.stream_options(&arguments.removal)
     })?;
     let name = input.display();
     let bytes: Box<dyn Read + Send> = if input == Path::new("-") {

@@ -11,7 +11,12 @@ use yodomi_transcript::Lang;
 use crate::{BUILT_IN, Error, LoadOptions, model, model_bytes};
 
 /// The built-in streaming models. `NAME-stream` takes the place of the built-in model `NAME`.
-pub static BUILT_IN_STREAMING: &[(&str, &[u8])] = &[];
+pub static BUILT_IN_STREAMING: &[(&str, &[u8])] = &[
+    #[cfg(feature = "en")]
+    ("en-stream", yodomi_model_en_stream::BYTES),
+    #[cfg(feature = "en-open")]
+    ("en-open-stream", yodomi_model_en_open_stream::BYTES),
+];
 
 /// Loaded models, from which any number of sessions can start.
 ///

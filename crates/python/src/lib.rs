@@ -2,6 +2,7 @@
 //! `yodomi/__init__.py` makes Python's objects of them.
 
 mod cutting;
+mod stream;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -203,5 +204,5 @@ fn run(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{Engine, cutting::cut, features, run};
+    use super::{Engine, cutting::cut, features, run, stream::Session, stream::Streamer};
 }

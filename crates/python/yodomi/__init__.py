@@ -15,17 +15,28 @@ from os.path import isfile
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from . import _native
+from ._arguments import Lang, Path, choices, to_json
+from ._stream import Stream, stream
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import ArrayLike, NDArray
 
-__all__ = ["Listen", "clean", "clean_batch", "cut", "features", "tag", "tag_batch", "transcribe"]
+__all__ = [
+    "Listen",
+    "Stream",
+    "clean",
+    "clean_batch",
+    "cut",
+    "features",
+    "stream",
+    "tag",
+    "tag_batch",
+    "transcribe",
+]
 
 Transcript = TypeVar("Transcript", str, dict[str, Any])
 Utterance = dict[str, Any]
-Path = str | PathLike[str]
-Lang = Literal["en", "ja"]
 
 
 class Listen(NamedTuple):
@@ -50,15 +61,7 @@ def _engine(
 def _encoded(transcripts: Iterable[str | dict[str, Any]]) -> list[tuple[str, bool]]:
     if isinstance(transcripts, str | dict):
         raise TypeError("a batch is a list of transcripts")
-    # Recognisers leave NumPy's numbers in their results.
-    return [
-        (t, False) if isinstance(t, str) else (json.dumps(t, default=lambda n: n.tolist()), True)
-        for t in transcripts
-    ]
-
-
-def _words(words: Iterable[str]) -> list[str]:
-    return words.split(",") if isinstance(words, str) else list(words)
+    return [(t, False) if isinstance(t, str) else (to_json(t), True) for t in transcripts]
 
 
 def tag(
@@ -134,8 +137,8 @@ def clean_batch(
     The words in `keep` never go, and those in `fillers` always do.
     """
     encoded = _encoded(transcripts)
-    choices = (None if remove is None else _words(remove), threshold, _words(keep), _words(fillers))
-    cleaned = _engine(model, listen, audio).clean(encoded, audio, lang, choices)
+    removal = choices(remove, threshold, keep, fillers)
+    cleaned = _engine(model, listen, audio).clean(encoded, audio, lang, removal)
     results: list[Any] = [
         json.loads(text) if is_json else text
         for text, (_, is_json) in zip(cleaned, encoded, strict=True)
@@ -182,12 +185,7 @@ def cut(
         "lang": lang,
         "channel": str(channel),
         "listen": bool(listen),
-        "choices": (
-            None if remove is None else _words(remove),
-            threshold,
-            _words(keep),
-            _words(fillers),
-        ),
+        "choices": choices(remove, threshold, keep, fillers),
         "cuts": cuts,
         "mute": mute,
         "crossfade": crossfade,

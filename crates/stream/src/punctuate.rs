@@ -78,7 +78,7 @@ impl Reading<'_> {
     }
 
     fn collect(&mut self) {
-        let removed = self.session.shared.options.clean.clone();
+        let removed = self.session.shared.options.clean.remove.clone();
         for event in self.session.events() {
             match event {
                 Event::Sentence(sentence) => {
@@ -89,7 +89,7 @@ impl Reading<'_> {
                 }
                 // Words that leave nothing behind are in no sentence.
                 Event::Word(word) => {
-                    let Some(kind) = word.kind.filter(|kind| removed.remove.contains(kind)) else {
+                    let Some(kind) = word.kind.filter(|kind| removed.contains(kind)) else {
                         continue;
                     };
                     let (index, bytes) = &self.places[word.index as usize];

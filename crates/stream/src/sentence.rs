@@ -1,6 +1,6 @@
 //! Turning labelled words into a written sentence.
 
-use yodomi_clean::{CleanOptions, Fate, Plan, Punctuation, plan};
+use yodomi_clean::{CleanOptions, Fate, Plan, Punctuation, is_number, plan};
 use yodomi_transcript::{Disfluency, Kind, Lang, Utterance};
 
 use crate::Label;
@@ -50,9 +50,14 @@ pub(crate) fn edits(
             let edit = |at| Edit { at: bytes.start + at, change: Change::Capitalise };
             edits.extend(capitals.into_iter().map(edit));
         }
-        if place + 1 == kept.len() {
+        let Some(&next) = kept.get(place + 1) else {
             end(text, token, labels[labels.len() - 1].is_question, &mut edits);
-        } else if label.has_comma && !is_punctuated && gap_after(text, token).trim().is_empty() {
+            break;
+        };
+        // A comma among digits would group them as the speaker may not have.
+        let has_room = gap_after(text, token).trim().is_empty()
+            && !(is_number(text.word(token)) && is_number(text.word(next)));
+        if label.has_comma && has_room && !is_punctuated {
             let at = text.text.floor_char_boundary(bytes.end - 1);
             edits.push(Edit { at, change: Change::Add(Punctuation::Comma) });
         }
@@ -79,10 +84,12 @@ fn end(text: &Utterance, last: usize, is_question: bool, edits: &mut Vec<Edit>) 
     let plan = follow(text, edits);
     let after = text.text[from..].char_indices().map(|(at, c)| (from + at, c));
     let staying = after.clone().filter(|&(at, _)| plan.fate(at) != Fate::Drop);
-    if staying.clone().any(|(_, c)| ".?!…:。？！．".contains(c)) {
+    let is_comma = |c: char| ",;、，".contains(c);
+    // A comma is the author's own, as in "Dear Ana,", unless it led to something removed.
+    let is_final = |c| ".?!…:。？！．".contains(c) || is_comma(c) && last + 1 == text.tokens.len();
+    if staying.clone().any(|(_, c)| is_final(c)) {
         return;
     }
-    let is_comma = |c: char| ",;、，".contains(c);
     let commas = staying.filter(|&(_, c)| is_comma(c));
     edits.extend(commas.map(|(at, _)| Edit { at, change: Change::RemoveCharacter }));
     // A sign or bracket that touches the word comes before the stop.

@@ -27,9 +27,15 @@ pub struct Options {
     pub clean: CleanOptions,
 }
 
+impl Options {
+    /// The default threshold. It is below that of `clean`, since it is for single words, not spans.
+    pub const DEFAULT_THRESHOLD: f32 = 0.5;
+}
+
 impl Default for Options {
     fn default() -> Self {
-        Self { lookahead: 8, max_delay_s: 4.0, lang: None, guards: true, clean: Default::default() }
+        let clean = CleanOptions { threshold: Self::DEFAULT_THRESHOLD, ..CleanOptions::default() };
+        Self { lookahead: 8, max_delay_s: 4.0, lang: None, guards: true, clean }
     }
 }
 
@@ -66,7 +72,7 @@ impl Session {
     /// Takes a word, or a revision.
     ///
     /// # Errors
-    /// When the word is unusable, or would replace one that has been emitted. Nothing changes then.
+    /// When the word is unusable, or would replace one that has been emitted.
     pub fn push(&mut self, word: Word) -> Result<(), Error> {
         check(&word)?;
         let (shared, speakers) = (&mut self.shared, &mut self.speakers);
@@ -79,8 +85,7 @@ impl Session {
         }
         let Some((speaker, others)) = speakers.split_last_mut() else { return Ok(()) };
         if let Some((began, ended)) = word.began().zip(word.ended()) {
-            let is_behind = ended + shared.options.max_delay_s < self.speech_s;
-            speaker.has_own_clock |= is_behind && word.index.is_none();
+            speaker.has_own_clock |= ended + shared.options.max_delay_s < self.speech_s;
             self.speech_s = self.speech_s.max(began);
             let others = others.iter_mut().filter(|other| !other.has_own_clock);
             others.for_each(|other| other.advance(Clock::Speech, began.next_down(), shared));

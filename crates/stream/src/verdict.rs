@@ -35,6 +35,7 @@ pub(crate) fn judge(
     let first = token.saturating_sub(CONTEXT);
     let mut text = excerpt(text, text.tokens[first].bytes.start..text.text.len());
     let is_foreign = options.lang.is_none() && Lang::detect(&text.text) != text.lang;
+    end_lines_as_sentences(&mut text, &labels[first..]);
     let case = Case { labels: &labels[first..], earlier: &earlier[first..], options, is_foreign };
     let verdict = case.decide(&mut text, threshold);
     // A guard knows "on and on" only whole, and "very very" only without the word before it.
@@ -44,6 +45,16 @@ pub(crate) fn judge(
         && case.labels.iter().any(is_vague)
         && !case.decide(&mut text, UNLIKELY.min(threshold)).is_removed;
     if is_doubtful { Verdict::default() } else { verdict }
+}
+
+/// A line may be an utterance of its own, which the next one does not repair however alike they are.
+fn end_lines_as_sentences(text: &mut Utterance, labels: &[Label]) {
+    for (token, _) in labels.iter().enumerate().filter(|(_, label)| label.reparandum.is_some()) {
+        let end = text.tokens[token].bytes.end;
+        if text.text[end..].starts_with('\n') {
+            text.text.replace_range(end..=end, ".");
+        }
+    }
 }
 
 struct Case<'a> {

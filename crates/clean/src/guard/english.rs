@@ -99,6 +99,11 @@ fn is_name(finding: &Finding) -> bool {
         let is_hesitation = is_set_off && is_one_of(word, &["um", "uh"]);
         return stands_out && !is_hesitation || follows_article && word == "ER";
     }
+    // A recogniser may write no capitals, and then "to the er" is as often the place.
+    if word == "er" && follows_article && PREPOSITIONS.contains(line.before(tokens.start, 2)) {
+        let is_hesitation = is_one_of(next, &["the", "er", "erm", "um", "uh"]);
+        return !is_hesitation && !line.0.text.starts_with(char::is_uppercase);
+    }
     let begins_name = line.is_joined(tokens.start)
         && line.is_joined(tokens.end)
         && is_capitalised(next)
@@ -123,7 +128,10 @@ fn is_meant(finding: &Finding) -> bool {
         && closing.starts_with(['"', '”', '\'', '’']);
     let is_set_off = !line.is_joined(tokens.start) && !line.is_joined(tokens.end)
         || is_one_of(finding.next(), &["i", "no", "sorry", "um", "uh"]);
-    finding.words(tokens).any(|word| ANSWERS.contains(word))
+    // No hesitation is spelled with these, though a rare word such as "sorghum" can end like one.
+    let is_word =
+        |word: &str| word.contains(|c: char| "bcdfjklpqstvxz".contains(c.to_ascii_lowercase()));
+    finding.words(tokens).any(|word| ANSWERS.contains(word) || word.len() > 4 && is_word(word))
         || (tokens.start..=tokens.end).any(is_pair)
         || is_quoted
         || finding.first().eq_ignore_ascii_case("err") && !is_set_off

@@ -34,6 +34,8 @@ use spelling::Spellings;
 
 /// F is highest where the threshold on a probability is half of F.
 const BOUNDARY_THRESHOLD: f32 = 0.43;
+/// A line is usually an utterance, which training, with its wrapped lines, does not assume.
+const LINE_END_THRESHOLD: f32 = 0.15;
 
 /// The shape of a live tagger.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -113,7 +115,7 @@ impl LiveTagger {
         let words = Vocabulary::of(words, MIN_COUNT, config.vocabulary);
         let pos =
             start.map_or(Vocabulary::of(pos, MIN_COUNT, 64), |start| start.settings.pos.clone());
-        let spellings = Spellings::learn(lessons);
+        let spellings = Spellings::learn(lessons, start.map(|start| &start.settings.spellings));
         let settings = Settings { config, lang, words, pos, spellings };
         let mut tagger = Self::build(settings, Builder::random(seed))?;
         if let Some(start) = start {
@@ -165,7 +167,7 @@ impl LiveTagger {
     }
 
     /// The label of a word from each head's probabilities.
-    fn read(&self, form: &str, p: [&[f32]; Head::LABELS.len()]) -> Label {
+    fn read(&self, form: &str, ends_line: bool, p: [&[f32]; Head::LABELS.len()]) -> Label {
         let [kinds, role, boundary, comma, question, case] = p;
         let best = |p: &[f32]| (1..p.len()).max_by(|&a, &b| p[a].total_cmp(&p[b])).unwrap_or(1);
         let (inside, last) = (role[Role::Inside as usize], role[Role::Last as usize]);
@@ -178,7 +180,8 @@ impl LiveTagger {
         Label {
             reparandum,
             other,
-            ends_sentence: boundary[1] > BOUNDARY_THRESHOLD,
+            ends_sentence: boundary[1]
+                > if ends_line { LINE_END_THRESHOLD } else { BOUNDARY_THRESHOLD },
             has_comma: comma[1] > 0.5,
             is_question: question[1] > 0.5,
             spelling: self.settings.spellings.spell(form, case[1]),
@@ -211,8 +214,11 @@ impl System for LiveTagger {
         let windows = Sequences::new([waiting.len()]);
         let top = self.layers.read_backward(graph, states, &keys, ahead, &windows);
         let p = Head::LABELS.map(|head| probabilities(&graph.linear(&top, self.layers.head(head))));
-        let words = passage.words[waiting.start - first..].iter().enumerate();
-        words.map(|(row, word)| self.read(&word.form, p.each_ref().map(|p| p.row(row)))).collect()
+        let label = |(row, word): (usize, usize)| {
+            let ends_line = passage.starts_line.get(word + 1) == Some(&true);
+            self.read(&passage.words[word].form, ends_line, p.each_ref().map(|p| p.row(row)))
+        };
+        waiting.map(|token| token - first).enumerate().map(label).collect()
     }
 }
 

@@ -28,7 +28,8 @@ struct Lists {
 }
 
 impl Spellings {
-    pub fn learn<'a>(lessons: impl Iterator<Item = &'a Lesson<'a>>) -> Self {
+    /// The spellings in `lessons`, and the `known` names that they lack.
+    pub fn learn<'a>(lessons: impl Iterator<Item = &'a Lesson<'a>>, known: Option<&Self>) -> Self {
         let mut counts: FxHashMap<&str, FxHashMap<&str, usize>> = FxHashMap::default();
         for lesson in lessons {
             let words = lesson.words.iter().enumerate();
@@ -49,6 +50,12 @@ impl Spellings {
                 always.insert(word.to_string(), total);
             } else if word.chars().skip(1).any(char::is_uppercase) {
                 sometimes.insert(word.to_string(), total);
+            }
+        }
+        for (form, (word, is_always)) in known.iter().flat_map(|known| &known.by_form) {
+            let own = counts.get(form.as_str());
+            if *is_always && own.is_none_or(|own| own.keys().all(|own| own == word)) {
+                always.entry(word.clone()).or_insert(1);
             }
         }
         let [always, sometimes] = [always, sometimes].map(|list| Vocabulary::of(list, 1, LIMIT));

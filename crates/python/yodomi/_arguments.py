@@ -1,0 +1,32 @@
+"""Python's arguments, as the compiled half takes them."""
+
+import json
+from collections.abc import Iterable
+from os import PathLike
+from typing import Any, Literal
+
+Path = str | PathLike[str]
+Lang = Literal["en", "ja"]
+
+
+def to_json(value: dict[str, Any]) -> str:
+    def plain(number: Any) -> Any:
+        # Recognisers leave NumPy's numbers in their results.
+        if not hasattr(number, "tolist"):
+            raise TypeError(f"{type(number).__name__} has no JSON form")
+        return number.tolist()
+
+    return json.dumps(value, default=plain)
+
+
+def _words(words: Iterable[str]) -> list[str]:
+    return words.split(",") if isinstance(words, str) else list(words)
+
+
+def choices(
+    remove: Iterable[str] | None,
+    threshold: float | None,
+    keep: Iterable[str],
+    fillers: Iterable[str],
+) -> tuple[list[str] | None, float | None, list[str], list[str]]:
+    return None if remove is None else _words(remove), threshold, _words(keep), _words(fillers)
