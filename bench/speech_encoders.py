@@ -30,6 +30,7 @@ def ours(program: str, folder: Path, samples: Values, repeats: int) -> tuple[flo
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, output
 
+    run(0)  # Brings the weights into the file cache.
     (warm, _), (seconds, output) = run(1), run(1 + repeats)
     return (seconds - warm) / repeats, np.frombuffer(output, np.float32)
 

@@ -14,9 +14,9 @@ use crate::{Error, Session};
 
 /// The fault of running on from a word or into one.
 const JOINED: f32 = 0.25;
-/// Whisper is not asked about a sound whose own log odds are below this.
-const HOPELESS: f32 = -2.5;
-/// Nor about one that is shorter than a syllable, or further than this from every word, in ticks.
+/// A sound with less evidence than this is not taken even for a written filler.
+pub(crate) const HOPELESS: f32 = -2.5;
+/// An unwritten one is at least this long, and at most this far from a word, in ticks.
 const SHORTEST: usize = 10;
 const FURTHEST: usize = 3 * TICKS_PER_SECOND;
 /// It hears this many ticks at once, beginning a little before a sound and going on a little after.

@@ -105,7 +105,7 @@ impl Speller {
     }
 }
 
-/// What is known of a whole recording: 12 kB a second.
+/// What is known of a whole recording: 10 kB a second.
 #[derive(Default)]
 pub(crate) struct Heard {
     pub frames: Vec<Frame>,

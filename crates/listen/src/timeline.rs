@@ -17,8 +17,6 @@ use crate::{Error, Session};
 const TIGHT: f32 = 8.0;
 /// How far a written filler may be from its stated time, or else from the words beside it, in ticks.
 const FILLER_REACH: usize = 3 * TICKS_PER_SECOND;
-/// A sound with less evidence than this is not taken even for a written filler.
-const UNLIKE_A_FILLER: f32 = -5.0;
 
 /// The words of all speakers in the order in which they are heard.
 pub(crate) struct Timeline<'a> {
@@ -209,7 +207,7 @@ impl<'a> Timeline<'a> {
                 };
                 let mut chosen: Vec<usize> = (low..high.max(low))
                     .filter(is_free)
-                    .filter(|&index| merit(index) > UNLIKE_A_FILLER)
+                    .filter(|&index| candidates[index].evidence > fillers::HOPELESS)
                     .collect();
                 chosen.sort_by(|&a, &b| merit(b).total_cmp(&merit(a)));
                 chosen.truncate(written.len());
@@ -229,8 +227,12 @@ impl<'a> Timeline<'a> {
                 }
             }
         }
-        let mut is_taken = is_taken.into_iter();
-        candidates.retain(|_| is_taken.next() == Some(false));
+        // Whisper would credit a written filler to any other sound in its gap.
+        let mut is_settled = vec![false; self.gaps.len()];
+        for (candidate, is_taken) in candidates.iter().zip(is_taken) {
+            is_settled[candidate.gap] |= is_taken;
+        }
+        candidates.retain(|candidate| !is_settled[candidate.gap]);
     }
 
     /// Takes a filler's ticks from the words that it joins.
