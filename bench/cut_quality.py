@@ -16,6 +16,7 @@ import subprocess
 import tempfile
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -92,7 +93,7 @@ def main() -> None:
     parser.add_argument("--yodomi", default="yodomi")
     parser.add_argument("--recogniser", default="openai/whisper-base")
     arguments = parser.parse_args()
-    recognise = pipeline("automatic-speech-recognition", arguments.recogniser)
+    recognise: Any = pipeline("automatic-speech-recognition", arguments.recogniser)
     english = {"generate_kwargs": {"language": "en", "num_beams": 1, "max_new_tokens": 200}}
     options = english if "whisper" in arguments.recogniser else {}
 
