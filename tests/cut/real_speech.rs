@@ -26,7 +26,7 @@ fn an_overlap_in_the_transcript_outlasts_listening() {
     let Some(folder) = folder("ami/trn00.flac") else { return };
     let list = folder.cut("a.flac a.ctm --dry-run");
     assert!(
-        list.contains("fragment: d-: another speaker overlaps") && list.contains("\tfiller: um"),
+        list.contains("fragment: d-: another speaker overlaps") && list.contains("\tfiller: uh"),
         "{list}"
     );
 }

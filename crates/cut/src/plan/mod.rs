@@ -116,7 +116,9 @@ pub fn plan(
             continue;
         };
         if !joins.mute {
-            steps = edges.with_spare_pause(steps, joins.max_pause);
+            // The margins around the kept words are part of the pause too.
+            let margins = AFTER_WORD + BEFORE_WORD + joins.crossfade;
+            steps = edges.with_spare_pause(steps, joins.max_pause - margins);
         }
         // Too little between two cuts would leave their crossfades no room.
         let start = seconds(steps.start);
