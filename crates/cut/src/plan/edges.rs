@@ -70,7 +70,10 @@ impl<'a> Edges<'a> {
         let stays = before.max(after).max(steps(SHORT_PAUSE)).min(steps(max_pause));
         let spare = (before + after).saturating_sub(stays);
         let spare_before = spare * before / (before + after).max(1);
-        sound.start - spare_before..sound.end + (spare - spare_before)
+        // The crossfade must not reach the sound that ends a pause.
+        let at_most = |spare: usize, pause: usize| spare.min(pause.saturating_sub(EDGE_STEPS + 1));
+        sound.start - at_most(spare_before, before)
+            ..sound.end + at_most(spare - spare_before, after)
     }
 
     fn is_quiet(&self, step: usize) -> bool {
