@@ -53,6 +53,34 @@ speak() {
   PYTHONPATH=$common "${PYTHON:-python3}" -m synthetic "$@"
 }
 
+# fine_tune ENCODER OUTPUT OPTION...: fine-tunes a pretrained text encoder; see docs/teacher.md.
+fine_tune() {
+  PYTHONPATH=$common "${PYTHON:-python3}" -m teacher "$1" -o "$2" "${@:3}"
+}
+
+# make_teacher ENCODER OUTPUT OPTION...: makes a model of a fine-tuned encoder.
+make_teacher() {
+  yodomi train "$common/conf/teacher.toml" --set "parts.encoder=$1" -o "$2" "${@:3}"
+}
+
+# teach MODEL SOURCE TARGET: gives a set the model's soft labels, unless it has them already.
+teach() {
+  [[ $3/text -nt $1/model.safetensors && $3/text -nt $2/text ]] || yodomi data teach "$2" --model "$1" -o "$3"
+}
+
+# untimed SOURCE TARGET [N]: copies a set without its times, with N sentences of a speaker on each line.
+untimed() {
+  mkdir -p "$2"
+  for file in text annotations; do
+    awk -v most="${3:-1}" '{
+      speaker = $1; sub(/-[0-9]+$/, "", speaker)
+      if (speaker == last && count < most) { sub(/^[^ ]+/, ""); count++ } else { if (NR > 1) print ""; count = 1 }
+      printf "%s", $0; last = speaker
+    } END { print "" }' "$1/$file" >"$2/$file"
+  done
+  awk '{ speaker = $1; sub(/-[0-9]+$/, "", speaker); print $1, speaker }' "$2/text" >"$2/utt2spk"
+}
+
 # The rows of Tables IV and V of Tanaka et al. (2019), each with its change to a configuration.
 # The row "location" is the last of both tables.
 table_rows=(
