@@ -1,7 +1,7 @@
 //! Each operation, forward and backward, against the CPU's in f32.
 
 use rand::{Rng, SeedableRng};
-use yodomi_ops::crf::Chain;
+use yodomi_ops::crf::{Chain, Decoded};
 use yodomi_ops::{
     AttentionShape, Bags, Builder, Device, Direction, FactoredSoftmax, Gradients, Graph, Init,
     Linear, Lstm, Matrix, Memory, ParamId, Params, Precision, Random, Scoring, Sequences, Var,
@@ -240,7 +240,12 @@ fn crf() {
                 (from, to) != (0, 2) || states == 2
             });
             let emissions = emissions.read(graph);
-            vec![vec![graph.crf_loss(&emissions, &sequences, (&chain, id), &paths, 0.6) as f32]]
+            let loss = graph.crf_loss(&emissions, &sequences, (&chain, id), &paths, 0.6);
+            let Decoded { marginals, paths } = graph.crf_decode(&emissions, &sequences, &chain);
+            // As one-hot rows, so that no tolerance hides a wrong state.
+            let is_on = |at: usize| f32::from(usize::from(paths[at / states]) == at % states);
+            let best = (0..marginals.values().len()).map(is_on).collect();
+            vec![vec![loss as f32], marginals.values().to_vec(), best]
         });
     }
 }

@@ -251,7 +251,27 @@ impl Chain {
     }
 }
 
+/// What decoding finds for every sequence of a batch.
+#[derive(Clone, Debug)]
+pub struct Decoded {
+    /// `[rows, states]`
+    pub marginals: Matrix,
+    /// `[rows]`: the states of the best paths.
+    pub paths: Vec<u8>,
+}
+
 impl Graph<'_> {
+    /// The marginals and best path of each sequence.
+    pub fn crf_decode(&self, emissions: &Var, sequences: &Sequences, chain: &Chain) -> Decoded {
+        if_on_gpu!(self, self.gpu_crf_decode(emissions, sequences, chain));
+        let (mut marginals, mut paths) = (Vec::new(), Vec::new());
+        for scores in sequences.iter().map(|rows| emissions.slice(rows)).filter(|s| !s.is_empty()) {
+            marginals.extend(chain.posterior(scores).marginals.values());
+            paths.extend(chain.viterbi(scores).states);
+        }
+        Decoded { marginals: Matrix::new(emissions.rows(), emissions.cols(), marginals), paths }
+    }
+
     /// Adds `weight` times the negative log-probability of each sequence's path to the loss, and
     /// returns the unweighted sum. `paths` has a state for each row. `chain` was made from `transitions`.
     pub fn crf_loss(

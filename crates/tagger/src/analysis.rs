@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use yodomi_model::{Labelling, n_best};
-use yodomi_ops::crf::Chain;
+use yodomi_ops::crf::{Chain, Decoded};
 use yodomi_ops::{Matrix, Var};
 use yodomi_transcript::{Alternative, Disfluency, Kind, Utterance};
 
@@ -23,6 +23,8 @@ pub(crate) struct Scores<'a> {
     pub chain: Chain,
     /// `[words, states]`
     pub emissions: Var,
+    /// From a GPU. A CPU decodes each utterance when asked, and so skips most marginals.
+    pub decoded: Option<Decoded>,
 }
 
 impl Scores<'_> {
@@ -141,7 +143,10 @@ impl Analysis<'_> {
 
     fn marginals(&self, scores: &Scores<'_>) -> &Matrix {
         let known = &self.marginals[usize::from(matches!(scores.scheme, Scheme::Repairs(_)))];
-        known.get_or_init(|| scores.chain.posterior(self.emissions(scores)).marginals)
+        known.get_or_init(|| match &scores.decoded {
+            Some(all) => all.marginals.select(self.rows.clone(), 0..scores.scheme.states()),
+            None => scores.chain.posterior(self.emissions(scores)).marginals,
+        })
     }
 
     /// The emissions, with the states that disagree with `edits` ruled out.
@@ -158,13 +163,14 @@ impl Analysis<'_> {
     fn decode(&self, edits: Option<&[bool]>) -> Labelling {
         let (mut spans, mut probabilities): (Vec<Span>, Vec<f32>) = Default::default();
         for scores in self.scores.iter() {
-            let path = match edits {
-                Some(edits) if std::ptr::eq(scores, self.edit_scores()) => {
-                    scores.chain.viterbi(&self.restricted(scores, edits))
+            let path = match (edits, &scores.decoded) {
+                (Some(edits), _) if std::ptr::eq(scores, self.edit_scores()) => {
+                    scores.chain.viterbi(&self.restricted(scores, edits)).states
                 }
-                _ => scores.chain.viterbi(self.emissions(scores)),
+                (_, Some(all)) => all.paths[self.rows.clone()].to_vec(),
+                (_, None) => scores.chain.viterbi(self.emissions(scores)).states,
             };
-            let found = scores.scheme.decode(&path.states);
+            let found = scores.scheme.decode(&path);
             if found.is_empty() {
                 continue;
             }
@@ -181,7 +187,7 @@ impl Analysis<'_> {
             }));
             spans.extend(found);
             if let Scheme::Repairs(states) = scores.scheme {
-                link_repairs(&mut spans, &self.sentence, &path.states, *states);
+                link_repairs(&mut spans, &self.sentence, &path, *states);
             }
         }
         let disfluencies = spans.into_iter().zip(probabilities).map(|(span, p)| Disfluency {

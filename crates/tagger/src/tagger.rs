@@ -299,7 +299,10 @@ impl Tagger {
                     .for_each(|(heard, read)| *heard += text_share * (read - *heard));
                 emissions = Var::constant(blend);
             }
-            Scores { scheme: &head.scheme, chain: head.chain(&self.params), emissions }
+            let chain = head.chain(&self.params);
+            let decoded = (self.params.device() != Device::Cpu)
+                .then(|| graph.crf_decode(&emissions, &sequences, &chain));
+            Scores { scheme: &head.scheme, chain, emissions, decoded }
         });
         let scores: Arc<[Scores<'a>]> = scores.collect();
 

@@ -15,9 +15,9 @@ use crate::{Error, Optimiser, Options};
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(300);
 
 /// A network with its data.
-pub(crate) trait Learner {
+pub(crate) trait Learner: Sync {
     /// What names a batch's examples.
-    type Batch;
+    type Batch: Send;
 
     fn params(&self) -> &Params;
 
@@ -25,6 +25,11 @@ pub(crate) trait Learner {
 
     /// One epoch's batches.
     fn plan(&self, random: &mut Random) -> Vec<Self::Batch>;
+
+    /// Readies a planned batch, while the one before it is learnt. It must not read the weights.
+    fn load(&self, batch: Self::Batch, _seed: u64) -> Result<Self::Batch, Error> {
+        Ok(batch)
+    }
 
     /// Adds the gradient of the batch's loss per token, and returns its summed loss and its tokens.
     fn learn(
@@ -99,8 +104,8 @@ pub(crate) fn fit(
 }
 
 /// Runs the rest of the current epoch, and returns its speed in tokens a second.
-fn run_epoch(
-    learner: &mut impl Learner,
+fn run_epoch<L: Learner>(
+    learner: &mut L,
     options: &Options,
     state: &mut Checkpoint,
     gradients: &mut Gradients,
@@ -122,10 +127,17 @@ fn run_epoch(
     let (started, tokens_before, mut saved) =
         (Instant::now(), state.position.tokens, Instant::now());
     let mut speed = 0.0;
-    for (index, (batch, seed)) in batches.iter().enumerate().skip(state.position.batches) {
-        let (loss, tokens) = learner.learn(batch, *seed, gradients)?;
-        let progress =
-            (epoch as f32 + (index as f32 + 0.5) / batches.len() as f32) / options.epochs as f32;
+    let count = batches.len();
+    let mut waiting = batches.into_iter().enumerate().skip(state.position.batches);
+    let load = |learner: &L, (index, (batch, seed))| (index, learner.load(batch, seed), seed);
+    let mut next = waiting.next().map(|planned| load(learner, planned));
+    while let Some((index, batch, seed)) = next.take() {
+        let (loss, tokens) = rayon::in_place_scope(|scope| {
+            let planned = waiting.next();
+            scope.spawn(|_| next = planned.map(|planned| load(learner, planned)));
+            learner.learn(&batch?, seed, gradients)
+        })?;
+        let progress = (epoch as f32 + (index as f32 + 0.5) / count as f32) / options.epochs as f32;
         if !state.optimiser.step(learner.params_mut(), gradients, options.rate_at(progress)) {
             return Err(Error::Diverged { epoch: epoch + 1 });
         }

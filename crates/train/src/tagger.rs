@@ -210,6 +210,12 @@ struct Run {
     tokens: usize,
 }
 
+struct Batch<'a> {
+    runs: Vec<Run>,
+    /// One for each run, once it is loaded.
+    examples: Vec<Example<'a>>,
+}
+
 struct TaggerLearner<'a> {
     tagger: Tagger,
     settings: &'a Settings,
@@ -217,8 +223,8 @@ struct TaggerLearner<'a> {
     dev: &'a [Set],
 }
 
-impl TaggerLearner<'_> {
-    fn example(&self, run: &Run, seed: u64) -> Result<Example<'_>, Error> {
+impl<'a> TaggerLearner<'a> {
+    fn example(&self, run: &Run, seed: u64) -> Result<Example<'a>, Error> {
         let set = &self.train[run.set];
         let utterances = &set.data.utterances[run.utterances.clone()];
         let mut words = Sentence::default();
@@ -275,8 +281,8 @@ impl TaggerLearner<'_> {
     }
 }
 
-impl Learner for TaggerLearner<'_> {
-    type Batch = Vec<Run>;
+impl<'a> Learner for TaggerLearner<'a> {
+    type Batch = Batch<'a>;
 
     fn params(&self) -> &Params {
         self.tagger.params()
@@ -286,7 +292,7 @@ impl Learner for TaggerLearner<'_> {
         self.tagger.params_mut()
     }
 
-    fn plan(&self, random: &mut Random) -> Vec<Vec<Run>> {
+    fn plan(&self, random: &mut Random) -> Vec<Batch<'a>> {
         let mut runs = Vec::new();
         for (index, set) in self.train.iter().enumerate() {
             let mut end = 0;
@@ -309,23 +315,25 @@ impl Learner for TaggerLearner<'_> {
                 }
             }));
         }
-        batches::by_length(runs, &self.settings.training, random, |run| run.tokens)
+        let batches = batches::by_length(runs, &self.settings.training, random, |run| run.tokens);
+        batches.into_iter().map(|runs| Batch { runs, examples: Vec::new() }).collect()
+    }
+
+    fn load(&self, Batch { runs, .. }: Batch<'a>, seed: u64) -> Result<Batch<'a>, Error> {
+        let example = |(index, run)| self.example(run, seed.wrapping_add(1 + index as u64));
+        let examples = runs.par_iter().enumerate().map(example).collect::<Result<_, _>>()?;
+        Ok(Batch { runs, examples })
     }
 
     fn learn(
         &self,
-        batch: &Vec<Run>,
+        Batch { runs, examples }: &Batch<'a>,
         seed: u64,
         gradients: &mut Gradients,
     ) -> Result<(f64, usize), Error> {
-        let examples = batch
-            .par_iter()
-            .enumerate()
-            .map(|(index, run)| self.example(run, seed.wrapping_add(1 + index as u64)));
-        let examples: Vec<Example<'_>> = examples.collect::<Result<_, _>>()?;
-        let tokens: usize = batch.iter().map(|run| run.tokens).sum();
+        let tokens: usize = runs.iter().map(|run| run.tokens).sum();
         let forget = self.settings.augmentation.forget_word;
-        Ok((self.tagger.learn(&examples, forget, 1.0 / tokens as f32, seed, gradients), tokens))
+        Ok((self.tagger.learn(examples, forget, 1.0 / tokens as f32, seed, gradients), tokens))
     }
 
     fn evaluate(&self) -> Result<Evaluation, Error> {

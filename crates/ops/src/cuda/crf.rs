@@ -1,10 +1,10 @@
-//! The CRF's loss.
+//! The CRF's loss, marginals and best paths.
 
 use yodomi_kernels::{Array, Buffer, Grid, Module, Number};
 
 use super::{starts, total};
-use crate::crf::Chain;
-use crate::{Graph, ParamId, Sequences, Var};
+use crate::crf::{Chain, Decoded};
+use crate::{Graph, Matrix, ParamId, Sequences, Var};
 
 static KERNELS: Module = Module::new("crf.cu");
 
@@ -41,5 +41,32 @@ impl Graph<'_> {
             backward.weights(transitions).flat().add_sum(d_transitions.view())
         });
         total(&losses)
+    }
+
+    pub(crate) fn gpu_crf_decode(
+        &self,
+        emissions: &Var,
+        sequences: &Sequences,
+        chain: &Chain,
+    ) -> Decoded {
+        let (rows, states) = (emissions.rows(), emissions.cols());
+        let (marginals, path) = (Array::unset(rows, states), Array::unset(rows, 1));
+        KERNELS.launch(
+            "crf_decode",
+            Grid::blocks(sequences.count(), 1, 1),
+            &[
+                &marginals,
+                path.buffer(),
+                &emissions.array(),
+                &Array::of(states + 1, states + 1, &chain.scores),
+                &starts(sequences),
+                &Array::padded(rows, states, Number::F64),
+                &Array::padded(rows, states, Number::F64),
+            ],
+        );
+        Decoded {
+            marginals: Matrix::new(rows, states, marginals.buffer().download()),
+            paths: path.buffer().download::<u32>().into_iter().map(|state| state as u8).collect(),
+        }
     }
 }
