@@ -53,6 +53,11 @@ fn a_student_learns_the_teachers_doubt_with_or_without_annotations() {
     assert_near(&opinion(dir, "--model soft"), &[("2:reparandum", 0.3), ("3:filler", 1.0)]);
     run(dir, "train student.toml --train marked --dev marked -o both --set tagger.soft-share=0.5");
     assert_near(&opinion(dir, "--model both"), &[("2:reparandum", 0.65), ("3:filler", 1.0)]);
+    run(
+        dir,
+        "train student.toml --train marked --dev marked -o kept --init soft --set keep-init=1.0",
+    );
+    assert_near(&opinion(dir, "--model kept"), &[("2:reparandum", 0.3), ("3:filler", 1.0)]);
     let mean = opinion(dir, "--model soft --model both");
     assert_near(&mean, &[("2:reparandum", 0.475), ("3:filler", 1.0)]);
 }

@@ -101,6 +101,18 @@ impl Params {
         }
     }
 
+    /// Moves each matrix by `share` of the way to its namesake in `other`, if that has its shape.
+    pub fn blend(&mut self, other: &Params, share: f32) {
+        for param in &mut self.params {
+            let shape = |value: &Tensor| (value.rows(), value.cols());
+            let is_twin =
+                |p: &&Param| p.name == param.name && shape(&p.value) == shape(&param.value);
+            let Some(twin) = other.params.iter().find(is_twin) else { continue };
+            let pairs = param.value_mut().values_mut().iter_mut().zip(twin.value.values());
+            pairs.for_each(|(own, theirs)| *own += share * (theirs - *own));
+        }
+    }
+
     /// A matrix as the right operand of a product.
     pub fn packed(&self, id: ParamId) -> &Packed {
         self.params[id.0].packed.get_or_init(|| Packed::new(self.value(id), self.precision))

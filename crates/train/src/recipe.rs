@@ -59,6 +59,7 @@ impl Recipe {
     pub(crate) fn fingerprint(&self) -> String {
         let mut table = self.table.clone();
         table.remove("card");
+        table.remove("keep-init");
         table.to_string()
     }
 

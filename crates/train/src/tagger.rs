@@ -29,6 +29,9 @@ const DEV_BATCH_TOKENS: usize = 1000;
 struct Settings {
     /// The kinds whose mean token F1 on dev chooses the epoch; by default all.
     select: Vec<Kind>,
+    /// The share of the `--init` model's weights in the result. The mean of two points on one
+    /// training path is often better than either.
+    keep_init: f32,
     card: Card,
     parts: Parts,
     training: Options,
@@ -99,6 +102,10 @@ pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Er
         .validate()
         .and_then(|()| settings.tagger.validate())
         .map_err(|cause| recipe.error(cause))?;
+    if !(0.0..=1.0).contains(&settings.keep_init) || settings.keep_init > 0.0 && job.init.is_none()
+    {
+        return Err(recipe.error("keep-init must be from 0 to 1, and needs --init"));
+    }
     let listen = settings.tagger.speech.is_some();
     let (train, dev) = (Set::open_taught(&job.train, listen)?, Set::open_all(&job.dev, listen)?);
     let pretrained = settings.tagger.speech.as_ref().is_some_and(|speech| speech.is_pretrained());
@@ -149,6 +156,13 @@ pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Er
         &job.output.join(crate::checkpoint::FILE_NAME),
         fingerprint,
     )?;
+    let best = match start.filter(|_| settings.keep_init > 0.0) {
+        Some(start) => {
+            learner.tagger.params_mut().blend(start.params(), settings.keep_init);
+            learner.evaluate()?
+        }
+        None => best,
+    };
     let calibration = learner.calibration()?;
     learner.tagger.set_calibration(calibration);
 

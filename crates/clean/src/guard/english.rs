@@ -30,6 +30,7 @@ pub(super) fn loses_meaning(finding: &Finding) -> bool {
         Kind::Fragment | Kind::Reparandum => {
             is_suspended(finding)
                 || precedes_apology(finding)
+                || ends_sentence(finding)
                 || spans_sentences(finding)
                 || is_doubled_name(finding)
                 || finding.interregnum.is_empty() && prose::is_set_apart(finding)
@@ -42,7 +43,6 @@ pub(super) fn may_be_meant(finding: &Finding) -> bool {
     matches!(finding.found.kind, Kind::Fragment | Kind::Reparandum)
         && (loses_word(finding)
             || is_meant_twice(finding)
-            || ends_sentence(finding)
             || prose::begins_phrase_with_no(finding)
             || finding.is_in_prose && !prose::shows_break(finding))
 }
