@@ -1,20 +1,13 @@
 #!/usr/bin/env bash
 # The built-in English model. Copy EXP/en/fused/model.safetensors to data/en/ to build it in.
-# First run stages 0 to 2 of ../swbd/run.sh, stage 0 of ../swbd/local/run_channel.sh and stage 0 of
-# ../ami/run.sh, with the same --data and without --audio.
+# First run stages 0 to 2 of ../swbd/run.sh, ../swbd/local/run_channel.sh, and stages 0 and 1 of
+# ../en-open/run.sh, with the same --data and --exp, and without --audio.
 #
 #   --disfl-qa DIR   github.com/google-research-datasets/Disfl-QA
-#   --gum DIR        GUM's academic, bio, news and voyage documents as text, a sentence on each line:
-#                    github.com/amir-zeldes/gum
-#   --earnings DIR   the transcripts of Earnings-22: github.com/revdotcom/speech-datasets
-#   --wordnet DIR    WordNet 3.0's data files, as in Debian's wordnet-base
 #   --stage N, --stop-stage N, --data DIR, --exp DIR
 
 here=$(dirname "$0")
 disfl_qa=
-gum=
-earnings=
-wordnet=/usr/share/wordnet
 # shellcheck source=recipes/common/recipe.sh
 . "$here/../common/recipe.sh"
 
@@ -22,28 +15,15 @@ sets=$data/en
 models=$exp/en
 held_out=$data/swbd-johnson/held-out.list
 
-# untimed SOURCE TARGET [N]: copies a set without its times, with N sentences of a speaker on each line.
-untimed() {
-  mkdir -p "$2"
-  for file in text annotations; do
-    awk -v most="${3:-1}" '{
-      speaker = $1; sub(/-[0-9]+$/, "", speaker)
-      if (speaker == last && count < most) { sub(/^[^ ]+/, ""); count++ } else { if (NR > 1) print ""; count = 1 }
-      printf "%s", $0; last = speaker
-    } END { print "" }' "$1/$file" >"$2/$file"
-  done
-  awk '{ speaker = $1; sub(/-[0-9]+$/, "", speaker); print $1, speaker }' "$2/text" >"$2/utt2spk"
-}
-
 if run_stage 0 "data"; then
-  for option in disfl-qa gum earnings wordnet; do need_directory $option; done
-  yodomi prepare disfl-qa "$disfl_qa" "$data/disfl-qa"
-  "${PYTHON:-python3}" "$here/local/stumbles.py" "$gum" "$wordnet" "$earnings" "$sets"
-  yodomi data subset "$sets/generated" --first 22000 -o "$sets/generated-half"
+  need_directory disfl-qa
   yodomi data subset "$sets/generated" --utterances "$sets/generated-half/text" --exclude --first 8000 -o "$sets/generated-rest"
   yodomi data subset "$data/swbd/train" --speakers "$held_out" --exclude -o "$sets/train-less"
   yodomi data subset "$data/swbd/train" --speakers "$held_out" -o "$sets/held-out"
   yodomi data subset "$data/swbd-whole-words/train" --speakers "$held_out" -o "$sets/timed-held-out"
+  yodomi data subset "$data/swbd-whole-words/train" --speakers "$held_out" --exclude -o "$sets/timed-train"
+  yodomi data subset "$data/swbd-zayats/train" --speakers "$held_out" -o "$sets/zayats-held-out"
+  "${PYTHON:-python3}" "$here/local/rewordings.py" "$sets/train-less" -o "$sets/reworded"
   untimed "$sets/timed-held-out" "$sets/plain-held-out"
   untimed "$sets/timed-held-out" "$sets/joined-held-out" 10
   untimed "$sets/train-less" "$sets/joined-train" 10
@@ -68,15 +48,44 @@ if run_stage 2 "more plain and unsegmented text, and fluent speech that repeats 
     --set 'augmentation={join=0.15, plain=0.6, drop-fragments=0.6, drop-times=0.5}' --set tagger.dropout=0.25
 fi
 
-if run_stage 3 "the channel, and the fusion"; then
-  yodomi train "$here/conf/channel.toml" --train "$sets/train-less" --train "$data/disfl-qa/train" \
-    --dev "$sets/plain-dev" -o "$models/channel"
-  yodomi train "$here/conf/fused.toml" --set "parts.tagger=$models/tagger" --set "parts.channel=$models/channel" \
-    --train "$sets/held-out" --train "$sets/plain-held-out" --train "$sets/joined-held-out" \
-    --train "$sets/generated-rest" "${dev[@]}" -o "$models/fused"
+if run_stage 3 "the teacher: en-open's encoder, fine-tuned further on Switchboard"; then
+  fine_tune "$exp/en-open/encoder" "$models/encoder" --train "$sets/train-less:1.1" --train "$data/disfl-qa/train:0.15" \
+    --train "$sets/generated:0.03" --train "$sets/echoes:0.1" --dev "$sets/plain-dev" --fluent 0.35 --seed 2
+  yodomi data subset "$sets/held-out" --random 2500 -o "$sets/head-a"
+  yodomi data subset "$sets/zayats-held-out" --random 2500 --seed 2 -o "$sets/head-b"
+  yodomi data subset "$sets/plain-held-out" --random 3500 --seed 3 -o "$sets/head-c"
+  yodomi data subset "$sets/plain-dev" --random 3000 -o "$sets/head-dev"
+  make_teacher "$models/encoder" "$models/teacher" --train="$sets"/head-{a,b,c} --dev "$sets/head-dev"
 fi
 
-if run_stage 4 "scores: the fused model, its tagger alone, and with the guards"; then
+if run_stage 4 "the teacher's labels"; then
+  for corpus in primock57 ami earnings22; do
+    teach "$models/teacher" "$data/$corpus/unlabelled" "$data/taught/$corpus"
+  done
+  teach "$models/teacher" "$sets/timed-train" "$sets/taught-swbd"
+  teach "$models/teacher" "$sets/reworded" "$sets/taught-reworded"
+fi
+
+if run_stage 5 "the student, and then more unsegmented text"; then
+  always=(--train="$data"/{ami,disfl-qa,synthetic}/train --train "$data/taught/ami")
+  written=(--train="$sets"/{generated-half,echoes})
+  yodomi train "$here/conf/student.toml" --init "$models/tagger" --train="$sets"/{taught-swbd,train-less} "${always[@]}" \
+    --train="$data"/taught/{earnings22,primock57} --train "$sets/taught-reworded" "${written[@]}" \
+    "${dev[@]}" --dev "$data/swbd/dev" -o "$models/student"
+  yodomi train "$here/conf/student.toml" --init "$models/student" --train="$sets"/{taught-swbd,joined-train} "${always[@]}" \
+    --train "$data/taught/primock57" "${written[@]}" "${dev[@]}" --dev "$data/swbd/dev" --dev "$sets/joined-dev" \
+    --set 'training={epochs=1, learning-rate=0.0008, seed=4}' --set augmentation.join=0.4 --set tagger.dropout=0.25 \
+    --set keep-init=0.45 -o "$models/final"
+fi
+
+if run_stage 6 "the channel, and the fusion"; then
+  yodomi train "$here/conf/channel.toml" --train "$sets/train-less" --train "$data/disfl-qa/train" \
+    --dev "$sets/plain-dev" -o "$models/channel"
+  yodomi train "$here/conf/fused.toml" --set "parts.tagger=$models/final" --set "parts.channel=$models/channel" \
+    --train="$sets"/{held-out,plain-held-out,timed-held-out,joined-held-out,generated-rest} "${dev[@]}" -o "$models/fused"
+fi
+
+if run_stage 7 "scores: the fused model, its tagger alone, and with the guards"; then
   tag=(yodomi tag --model "$models/fused")
   for set in {"$sets"/{plain,joined}-,"$data"/{swbd-whole-words,swbd,ami}/}{dev,test} "$data/disfl-qa/dev" "$sets"/written-{dev,test}; do
     echo "# $set"
@@ -87,4 +96,17 @@ if run_stage 4 "scores: the fused model, its tagger alone, and with the guards";
   done | tee "$models/scores.txt"
   cut -d' ' -f2- "$data/disfl-qa/dev/text" | yodomi clean - --model "$models/fused" >"$models/questions.txt"
   "${PYTHON:-python3}" "$here/local/restored.py" "$disfl_qa/dev.json" "$data/disfl-qa/dev/text" "$models/questions.txt"
+fi
+
+if run_stage 8 "the teacher, fused with the channel and the LSTM language models"; then
+  yodomi train "$here/../swbd/conf/fused.toml" --set "parts.tagger=$models/teacher" --set "parts.channel=$exp/johnson/channel" \
+    --set "parts.lstm=['$exp/johnson/lstm-forward', '$exp/johnson/lstm-backward']" --set fusion.sure=0.03 \
+    --train "$sets/zayats-held-out" --dev "$sets/head-dev" -o "$models/teacher-fused"
+  for set in zayats/dev zayats/test johnson/test; do
+    echo "# swbd-$set"
+    for model in teacher teacher-fused; do
+      yodomi tag "$data/swbd-$set" --model "$models/$model" --no-guards -o "$models/$model.jsonl"
+    done
+    yodomi score "$data/swbd-$set" "$models"/teacher{,-fused}.jsonl --preset "${set%/*}"
+  done | tee "$models/teacher.txt"
 fi

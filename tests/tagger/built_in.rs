@@ -68,3 +68,12 @@ fn a_repair_crosses_a_pause_but_not_a_change_of_speaker() {
     );
     assert!(tag("call.ctm", &ctm("B")).iter().all(|line| findings(line).is_empty()));
 }
+
+#[test]
+fn the_open_model_cleans_and_streams_the_sample() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    for options in ["", "--punctuate"] {
+        let cleaned = run(root, &format!("clean data/sample/trip.txt --model en-open {options}"));
+        assert!(cleaned.contains("I want to book a train to Leeds"), "{cleaned}");
+    }
+}

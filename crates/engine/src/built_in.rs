@@ -8,10 +8,12 @@ use yodomi_transcript::Lang;
 
 use crate::{BUILT_IN_STREAMING, Engine, Error, LoadOptions, Model};
 
-/// Each built-in model's name, language and file.
+/// Each built-in model's name, language and file. The first of a language is its default.
 pub static BUILT_IN: &[(&str, Lang, &[u8])] = &[
     #[cfg(feature = "en")]
     ("en", Lang::En, yodomi_model_en::BYTES),
+    #[cfg(feature = "en-open")]
+    ("en-open", Lang::En, yodomi_model_en_open::BYTES),
     #[cfg(feature = "ja")]
     ("ja", Lang::Ja, yodomi_model_ja::BYTES),
 ];
