@@ -70,3 +70,25 @@ fi
 if run_stage 7 "their tables"; then
   score_tables "$data/synthetic/test" "$exp/tables" "${merged[@]}" | tee "$exp/tables/test.txt"
 fi
+
+# It needs ../common/requirements-teacher.txt. The built-in model stays untaught, since the gain is not significant.
+if run_stage 8 "multilingual BERT as a teacher, and three students"; then
+  fine_tune google-bert/bert-base-multilingual-cased "$exp/encoder" --train "$data/hazumi/train:2" \
+    --dev "$data/hazumi/dev" --as-written --fluent 1 --frozen 3 --batch 512
+  yodomi data subset "$data/hazumi/dev" --random 1200 -o "$data/dev-a"
+  yodomi data subset "$data/hazumi/dev" --utterances "$data/dev-a/text" --exclude -o "$data/dev-b"
+  make_teacher "$exp/encoder" "$exp/teacher" --train "$data/dev-a" --dev "$data/dev-b" \
+    --set 'tagger.kinds=["filler", "fragment", "backchannel"]' --set 'select=["filler", "fragment"]'
+  # BERT knows no readings and misses most fragments, so the tagger has two votes of three.
+  yodomi data teach "$data/hazumi/train" --model="$exp"/{teacher,tagger,tagger} -o "$data/taught"
+  for seed in 1 2 3; do
+    yodomi train "$here/conf/tagger.toml" --set "parts.dictionary=$dictionary" --init "$exp/tagger" \
+      --train="$data"/{taught,generated/lean,synthetic/train} --dev "$data/hazumi/dev" -o "$exp/student$seed" \
+      --set "training={epochs=1, learning-rate=0.001, seed=$seed}" --set keep-init=0.3
+  done
+  for system in tagger student{1,2,3}; do
+    yodomi tag "$data/hazumi/dev" --model "$exp/$system" --no-guards -o "$exp/$system/dev.jsonl"
+  done
+  yodomi score "$data/hazumi/dev" "$exp"/{tagger,student1,student2,student3}/dev.jsonl "${merged[@]}" |
+    tee "$exp/students.txt"
+fi
