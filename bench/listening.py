@@ -130,7 +130,8 @@ def main() -> None:
         return [json.loads(line) for line in run.stdout.splitlines()]
 
     def listen(recording: Path, transcript: Path | None) -> list[Json] | None:
-        return tag("--listen", *([transcript, "--audio"] if transcript else []), recording)
+        given: list[str | Path] = [transcript, "--audio"] if transcript else []
+        return tag("--listen", *given, recording)
 
     def truth(recording: Path) -> list[Json]:
         timed = next(p for p in map(recording.with_suffix, (".ctm", ".TextGrid")) if p.exists())

@@ -72,7 +72,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     def listen(recording: Path, transcript: Path | None) -> list[Json]:
-        command = [arguments.yodomi, "tag", "--listen", transcript, "--audio", recording]
+        command = [arguments.yodomi, "tag", "--listen", str(transcript), "--audio", recording]
         return [json.loads(line) for line in subprocess.check_output(command).splitlines()]
 
     measure(listen, arguments.data, arguments.recordings, arguments.seconds)

@@ -101,8 +101,8 @@ pub fn streams<'a>(
             && let Some(selection) = selections.next()
         {
             let start = samples.len();
-            let outcome =
-                append(recording, selection, &mut samples).inspect_err(|_| samples.truncate(start));
+            let outcome = append(recording, selection, kind, &mut samples)
+                .inspect_err(|_| samples.truncate(start));
             outcomes.push(outcome.map(|rate| {
                 assert!([0, rate].contains(&sample_rate), "a batch has one sample rate");
                 sample_rate = rate;
@@ -128,10 +128,11 @@ pub fn streams<'a>(
 fn append(
     recording: &mut Recording,
     selection: &Selection,
+    kind: Kind,
     samples: &mut Vec<f32>,
 ) -> Result<u32, Error> {
     let mut audio = recording.stream(selection)?;
-    check(audio.sample_rate())?;
+    check(kind, audio.sample_rate())?;
     while let Some(chunk) = audio.next_chunk()? {
         samples.extend_from_slice(chunk);
     }

@@ -46,7 +46,11 @@ class Listen(NamedTuple):
     folder: Path | None = None
 
 
-_load = lru_cache(maxsize=8)(_native.Engine)
+@lru_cache(maxsize=8)
+def _load(
+    model: str | None, whisper: Literal["base", "small"] | None, folder: str | None
+) -> _native.Engine:
+    return _native.Engine(model, Listen(whisper, folder) if whisper else None)
 
 
 def _engine(
@@ -54,8 +58,9 @@ def _engine(
 ) -> _native.Engine:
     if listen and audio is None:
         raise ValueError("listening needs the audio")
-    recognisers = Listen() if listen is True else listen or None
-    return _load(None if model is None else fspath(model), recognisers)
+    whisper, folder = Listen() if listen is True else listen or (None, None)
+    name, place = (None if path is None else fspath(path) for path in (model, folder))
+    return _load(name, whisper, place)
 
 
 def _encoded(transcripts: Iterable[str | dict[str, Any]]) -> list[tuple[str, bool]]:

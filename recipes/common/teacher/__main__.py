@@ -39,7 +39,9 @@ def load(arguments: argparse.Namespace) -> tuple[Any, Any]:
         attention_probs_dropout_prob=0.0,
     )
     torch.manual_seed(arguments.seed)
-    model = AutoModelForTokenClassification.from_pretrained(arguments.encoder, config=config)
+    model = AutoModelForTokenClassification.from_pretrained(
+        arguments.encoder, config=config, dtype=torch.float32
+    )
     encoder = model.base_model
     for part in [encoder.embeddings, *encoder.encoder.layer[: arguments.frozen]]:
         part.requires_grad_(False)
