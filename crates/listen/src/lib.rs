@@ -162,7 +162,10 @@ impl Listener {
                 share,
             });
         }
-        let (alignment, _) = aligner.best();
+        let alignment = match lang {
+            Lang::En => aligner.best().0,
+            Lang::Ja => aligner.around_unwritten_fillers(),
+        };
         session.finish(utterances, &words, &alignment, lang)
     }
 

@@ -2,6 +2,7 @@
 
 mod anchors;
 mod search;
+mod unwritten;
 
 use std::collections::BTreeMap;
 use std::ops::Range;

@@ -44,6 +44,11 @@ fn sounds_of(kana: Kana) -> impl Iterator<Item = Sound> {
     letters.unwrap_or_default().chars().filter(char::is_ascii_lowercase).map(heard_as)
 }
 
+pub(crate) fn sounds_of_kana(text: &str) -> Vec<Sound> {
+    let kana = |form| Character { form, is_before_punctuation: false }.kana();
+    text.matches(|_| true).filter_map(kana).flat_map(sounds_of).collect()
+}
+
 pub(super) fn spell(
     index: usize,
     utterance: &Utterance,

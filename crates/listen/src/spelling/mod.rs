@@ -8,6 +8,8 @@ use std::ops::Range;
 use yodomi_dictionary::Dictionary;
 use yodomi_transcript::{Lang, Utterance, Words, normal_form};
 
+pub(crate) use japanese::sounds_of_kana;
+
 /// No word is spelled longer, so that a link or a hash cannot take minutes of audio.
 const MOST_SOUNDS: usize = 64;
 
