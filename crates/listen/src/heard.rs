@@ -18,6 +18,11 @@ pub(crate) const FRAMES_PER_SECOND: usize = 50;
 const CORE: usize = 14 * FRAMES_PER_SECOND;
 /// and this many more on each side, whose letters are thrown away.
 const CONTEXT: usize = FRAMES_PER_SECOND;
+/// Speech has a dozen letters for each second of sound, and wav2vec2 invents fewer than this for music.
+const FEWEST_LETTERS_PER_SECOND: f32 = 2.5;
+/// They are counted over this many frames on each side, if this many of those have sound.
+const SURROUNDINGS: usize = 4 * FRAMES_PER_SECOND;
+const LEAST_SOUND: usize = 3 * FRAMES_PER_SECOND;
 const LETTERS: usize = 26;
 const WIDTH: usize = 768;
 
@@ -166,7 +171,26 @@ impl Heard {
             origin = end.saturating_sub(CONTEXT);
             bar.set_position(end as u64);
         }
+        heard.mark_wordless();
         Ok(heard)
+    }
+
+    /// Finds the music and other long sounds that are not speech.
+    pub fn mark_wordless(&mut self) {
+        let all = 0..self.frames.len();
+        let letters: Vec<usize> = self.letters(all.clone()).map(|(frame, _)| frame).collect();
+        let sounds: Vec<usize> =
+            all.filter(|&frame| self.frames[frame].texture != Texture::Quiet).collect();
+        for (at, frame) in self.frames.iter_mut().enumerate() {
+            let [letters, sounds] = [&letters, &sounds].map(|frames| {
+                frames.partition_point(|&frame| frame < at + SURROUNDINGS)
+                    - frames.partition_point(|&frame| frame + SURROUNDINGS < at)
+            });
+            let seconds = sounds as f32 / FRAMES_PER_SECOND as f32;
+            if sounds >= LEAST_SOUND && (letters as f32) < FEWEST_LETTERS_PER_SECOND * seconds {
+                frame.texture = Texture::Wordless;
+            }
+        }
     }
 
     /// The letters in some frames, each with the frame in which it begins.

@@ -19,6 +19,9 @@ const SHAPE: usize = 6;
 const QUIET_SHARE: usize = 10;
 /// which is taken to be no more than this many decibels under its peak, as after a noise gate.
 const DEEPEST_BACKGROUND: f32 = 60.0;
+/// Samples no larger than a 16-bit file's dither, for this many ticks, are an editor's silence.
+const DITHER: f32 = 1.5 / 32_768.0;
+const SHORTEST_SILENCE: usize = TICKS_PER_SECOND;
 /// The bands of an open vowel's formants, 350 to 1,500 Hz, and those of breath and hiss.
 const FORMANTS: Range<usize> = 5..18;
 const HISS: Range<usize> = 22..BANDS;
@@ -61,6 +64,8 @@ pub(crate) enum Texture {
     /// One sound for longer than running speech holds any.
     Held,
     Changing,
+    /// Seconds of sound with hardly a letter, such as music.
+    Wordless,
 }
 
 /// The texture of each pair of ticks.
@@ -110,7 +115,7 @@ pub(crate) fn measure(samples: &[f32]) -> Result<Vec<Voice>, Error> {
     let features = yodomi_features::from_samples(samples, SAMPLE_RATE, Kind::Full)?;
     let energies: Vec<[f32; BANDS]> =
         features.rows().map(|row| from_fn(|band| row[band].exp())).collect();
-    let background = background(&energies);
+    let background = background(&without_silence(&energies, samples));
     let tick = |(row, energies): (&[f32], &[f32; BANDS])| {
         let level = |bands: Range<usize>| {
             let sum: f32 = bands.clone().map(|band| energies[band] / background[band]).sum();
@@ -128,6 +133,19 @@ pub(crate) fn measure(samples: &[f32]) -> Result<Vec<Voice>, Error> {
     Ok(features.rows().zip(&energies).map(tick).collect())
 }
 
+/// The ticks that were recorded, if any were. Beside silence that an editor put in, the noise of
+/// the room would pass for a voice.
+fn without_silence<T: Copy>(ticks: &[T], samples: &[f32]) -> Vec<T> {
+    let is_silent = (samples.chunks(SAMPLE_RATE as usize / TICKS_PER_SECOND))
+        .map(|tick| tick.iter().all(|sample| sample.abs() <= DITHER));
+    let marked: Vec<(bool, &T)> = is_silent.zip(ticks).collect();
+    let runs = marked.chunk_by(|a, b| a.0 == b.0);
+    let recorded: Vec<T> = (runs.filter(|run| !run[0].0 || run.len() < SHORTEST_SILENCE))
+        .flat_map(|run| run.iter().map(|&(_, &tick)| tick))
+        .collect();
+    if recorded.is_empty() { ticks.to_vec() } else { recorded }
+}
+
 /// Each band's mean energy in the quietest ticks.
 fn background(energies: &[[f32; BANDS]]) -> [f32; BANDS] {
     let loudness = |tick: &[f32; BANDS]| tick.iter().map(|energy| energy.ln()).sum::<f32>();
@@ -137,4 +155,15 @@ fn background(energies: &[[f32; BANDS]]) -> [f32; BANDS] {
     from_fn(|band| {
         (quiet.iter().map(|tick| tick[band]).sum::<f32>() / quiet.len() as f32).max(least)
     })
+}
+
+#[test]
+fn inserted_silence_does_not_make_the_room_audible() {
+    use rand::{Rng, SeedableRng};
+
+    let mut random = yodomi_ops::Random::seed_from_u64(1);
+    let mut samples = vec![0.0; 2 * SAMPLE_RATE as usize];
+    samples.extend((0..SAMPLE_RATE).map(|_| random.random_range(-0.01_f32..0.01)));
+    let room = &measure(&samples).unwrap()[2 * TICKS_PER_SECOND..];
+    assert!(peak(room) < AUDIBLE, "{}", peak(room));
 }

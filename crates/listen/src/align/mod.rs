@@ -28,8 +28,10 @@ const EDGE_WORDS: usize = 50;
 /// in this many frames. The rest cannot have been spoken.
 const EDGE_FRAMES: usize = 60 * FRAMES_PER_SECOND;
 
-/// A transcript's own times are taken for wrong if it fits this much better without them.
+/// A transcript's own times are taken for wrong if it fits this much better without them,
 const CLEARLY_BETTER: f32 = 0.08;
+/// and by this over the root of its words: a few can all be found elsewhere by chance.
+const CHANCE: f32 = 1.0;
 /// Fewer letters than this in a row match by chance.
 const SHORTEST_PHRASE: usize = 7;
 
@@ -64,7 +66,8 @@ impl Aligner<'_> {
             return plain;
         }
         let timed = with_fit(self.near_stated_times());
-        if plain.1 < timed.1 + CLEARLY_BETTER {
+        let chance = CHANCE / (self.words.len().max(2) as f32).sqrt();
+        if plain.1 < timed.1 + chance.max(CLEARLY_BETTER) {
             return timed;
         }
         log::warn!("the transcript's times do not match the recording, so they are ignored");
@@ -254,6 +257,7 @@ mod tests {
     use super::*;
     use crate::heard::Heard;
     use crate::spelling::spell;
+    use crate::voice::Texture;
 
     fn babble(seed: u64, words: usize) -> String {
         let mut random = yodomi_ops::Random::seed_from_u64(seed);
@@ -262,7 +266,13 @@ mod tests {
     }
 
     fn starts_and_fit(text: &str, spoken: &str) -> (Vec<Option<usize>>, f32) {
-        let heard = Heard { frames: search::tests::frames(spoken), ..Heard::default() };
+        starts_and_fit_in(
+            text,
+            &Heard { frames: search::tests::frames(spoken), ..Heard::default() },
+        )
+    }
+
+    fn starts_and_fit_in(text: &str, heard: &Heard) -> (Vec<Option<usize>>, f32) {
         let utterances = &[Utterance::new("1", text, Some(Lang::En))];
         let (words, hypothesis) = (&spell(0, &utterances[0], None), &heard.hypothesis());
         let aligner = Aligner { utterances, words, frames: &heard.frames, hypothesis };
@@ -287,6 +297,33 @@ mod tests {
         assert_eq!(starts[200..500], from(10_200, 300));
         assert_eq!(starts[900..], from(12_000, 100));
         assert!(fit > 0.55, "{fit}");
+    }
+
+    #[test]
+    fn a_misheard_word_stays_out_of_the_music() {
+        let music = [" ".repeat(500), "an".into(), " ".repeat(500)].concat();
+        let spoken = format!("we left early{music}xqzxq took the ferry");
+        let mut heard = Heard { frames: search::tests::frames(&spoken), ..Heard::default() };
+        heard.frames[313..713].iter_mut().for_each(|frame| frame.texture = Texture::Changing);
+        heard.mark_wordless();
+        let (starts, _) = starts_and_fit_in("we left early and took the ferry", &heard);
+        assert!(starts[3] >= spoken.find('x'), "{starts:?}");
+    }
+
+    #[test]
+    fn a_few_words_leave_their_times_only_if_they_are_not_there() {
+        let is_timed = |opening: &str| {
+            let spoken = [opening, &" ".repeat(500), "we took that ferry"].concat();
+            let heard = Heard { frames: search::tests::frames(&spoken), ..Heard::default() };
+            let mut utterances = [Utterance::new("1", "we took that ferry", Some(Lang::En))];
+            utterances[0].time = Some(Interval { start: 0.0, end: 0.4 });
+            let (words, hypothesis) = (&spell(0, &utterances[0], None), &heard.hypothesis());
+            let aligner =
+                Aligner { utterances: &utterances, words, frames: &heard.frames, hypothesis };
+            aligner.best().0.is_timed
+        };
+        assert!(is_timed("we took that xxxxx"));
+        assert!(!is_timed("xx xxxx xxxx xxxxx"));
     }
 
     #[test]

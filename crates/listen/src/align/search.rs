@@ -25,6 +25,9 @@ const FILLER_LETTER: f32 = 1.5;
 /// vowel: this is for each letter there, and the next for each changing frame left to a pause.
 const MISPLACED_LETTER: f32 = 2.0;
 const UNEXPLAINED: f32 = 0.2;
+/// For each letter in music. A word that is heard whole there still belongs there, but a few letters
+/// that match by chance do not draw a word away from its neighbours.
+const WORDLESS_LETTER: f32 = 4.5;
 /// For each frame between the letters of a word, which keeps them together.
 const STRETCH: f32 = 0.15;
 /// For each letter of a word that is left out. It is left out only where there is no room for it.
@@ -99,6 +102,7 @@ pub(super) fn search(words: &[Sought<'_>], frames: &[Frame]) -> Vec<Option<Found
             Texture::Quiet => (stray.min(filler + FILLER_LETTER), MISPLACED_LETTER),
             Texture::Held => (stray.min(filler), MISPLACED_LETTER),
             Texture::Changing => (stray.min(filler + FILLER_LETTER) + UNEXPLAINED, 0.0),
+            Texture::Wordless => (0.0, WORDLESS_LETTER),
         };
         for word in dying..=live.end {
             let start = starts[word];
