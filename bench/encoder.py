@@ -80,13 +80,18 @@ def run_peer(network: Path, encoder: Path, utterances: list[dict[str, Any]]) -> 
 
 
 def cpu_seconds(command: list[str]) -> float:
+    """The least of as many runs as take three seconds."""
+
     def used() -> float:
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
         return usage.ru_utime + usage.ru_stime
 
-    start = used()
-    subprocess.run(command, input=b"yes", stdout=subprocess.DEVNULL, check=True)
-    return used() - start
+    times: list[float] = []
+    while sum(times) < 3 and len(times) < 10:
+        start = used()
+        subprocess.run(command, input=b"yes", stdout=subprocess.DEVNULL, check=True)
+        times.append(used() - start)
+    return min(times)
 
 
 def run_ours(yodomi: str, directory: Path, options: list[str], output: Path) -> float:
