@@ -26,7 +26,7 @@ impl CleanOptions {
     pub const DEFAULT_KINDS: [Kind; 4] =
         [Kind::Filler, Kind::Fragment, Kind::Reparandum, Kind::EditingTerm];
     /// The default threshold.
-    pub const DEFAULT_THRESHOLD: f32 = 0.6;
+    pub const DEFAULT_THRESHOLD: f32 = 0.65;
 }
 
 impl Default for CleanOptions {

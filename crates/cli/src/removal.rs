@@ -10,7 +10,7 @@ pub struct RemovalArguments {
     #[arg(long, value_name = "KINDS", value_delimiter = ',', default_values_t = CleanOptions::DEFAULT_KINDS)]
     remove: Vec<Kind>,
 
-    /// The least probability at which a finding is removed [default: 0.6; in a stream 0.5]
+    /// The least probability at which a finding is removed [default: 0.65; in a stream 0.5]
     #[arg(long, value_name = "P", value_parser = probability)]
     threshold: Option<f32>,
 
