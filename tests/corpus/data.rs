@@ -66,3 +66,12 @@ fn validation_names_the_fault() {
         scratch.fail("data validate in --read-audio", expected);
     }
 }
+
+#[test]
+fn a_quiet_run_writes_as_much() {
+    let scratch = calls();
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_yodomi"));
+    command.args(["data", "subset", "in", "--first", "1", "-o", "part"]).env("YODOMI_LOG", "error");
+    assert!(command.current_dir(&scratch.0).status().unwrap().success());
+    assert_eq!(scratch.read("part/text"), "a1 um one\n");
+}

@@ -4,6 +4,7 @@ mod data;
 mod prepare;
 mod recognised;
 mod score;
+mod shards;
 
 use std::process::{Command, Output};
 

@@ -16,5 +16,5 @@ pub mod windows;
 
 pub use decide::{ChosenEdit, Decider, Judged, logit};
 pub use error::Error;
-pub use first_pass::{Candidates, ChannelConfig, ChannelModel, Search, bucket, category};
+pub use first_pass::{Candidates, ChannelConfig, ChannelModel, Folds, Search, bucket, category};
 pub use oracle::Oracle;

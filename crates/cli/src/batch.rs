@@ -1,9 +1,13 @@
 //! Working through many inputs, and the parts of each, at once.
 
+use std::io::{BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 use rayon::prelude::*;
+use tempfile::SpooledTempFile;
+
+const SPOOLED_BYTES: usize = 1 << 20;
 
 /// How many of a command's inputs failed. Each has been reported.
 #[must_use]
@@ -49,10 +53,22 @@ pub fn for_each_input<T: Send>(
     Ok(Failures { failed, inputs: inputs.len() })
 }
 
+/// Lets `write` make an input's output, which then waits for its turn, on disk if it is long.
+pub fn spool(
+    write: impl FnOnce(&mut dyn Write) -> anyhow::Result<()>,
+) -> anyhow::Result<SpooledTempFile> {
+    let mut file = SpooledTempFile::new(SPOOLED_BYTES);
+    let mut out = BufWriter::new(&mut file);
+    write(&mut out)?;
+    out.rewind()?;
+    drop(out);
+    Ok(file)
+}
+
 /// Runs `work` on each part of an input, and hands the results to `take` in order. While other
 /// threads work on one part, this one takes the result before it and reads the next.
-pub fn for_each_part<P: Send, T: Send, E: Into<anyhow::Error>>(
-    mut parts: impl Iterator<Item = Result<P, E>>,
+pub fn for_each_part<P: Send, T: Send>(
+    mut parts: impl Iterator<Item = anyhow::Result<P>>,
     work: impl Fn(P) -> anyhow::Result<T> + Sync,
     mut take: impl FnMut(T) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
@@ -60,7 +76,6 @@ pub fn for_each_part<P: Send, T: Send, E: Into<anyhow::Error>>(
     while let Some(part) = next.take() {
         let mut result = None;
         rayon::in_place_scope(|scope| {
-            let part = part.map_err(Into::into);
             scope.spawn(|_| result = Some(part.and_then(&work)));
             done.take().map_or(Ok(()), &mut take).map(|()| next = parts.next())
         })?;

@@ -10,11 +10,12 @@ use yodomi_clean::CleanOptions;
 use yodomi_engine::{Streamer, stream};
 use yodomi_formats::{Cleaning, Document, Format, Output, Writer};
 
-use crate::batch::{for_each_input, for_each_part};
+use crate::batch::{for_each_input, for_each_part, spool};
 use crate::input::{ReadArguments, documents};
 use crate::labeller::{LabelArguments, Labeller};
 use crate::output::{is_gzip, protect_inputs, write_to};
 use crate::removal::RemovalArguments;
+use crate::work::{ShardArgument, Work, is_printed};
 
 /// Write transcripts back without their disfluencies
 #[derive(clap::Args)]
@@ -55,6 +56,9 @@ pub struct Arguments {
     marked: bool,
 
     #[command(flatten)]
+    shard: ShardArgument,
+
+    #[command(flatten)]
     read: ReadArguments,
 
     #[command(flatten)]
@@ -84,6 +88,15 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
         arguments.label.audio.is_none() || inputs.len() == 1,
         "--audio goes with one transcript"
     );
+    if let Some(Target { format: None, output: Some(output) }) = arguments.to {
+        arguments.shard.check_output(output)?;
+    }
+    let output = arguments.output.as_deref();
+    // A file that keeps its name must stay whole.
+    let keeps_name = arguments.in_place || output_directory(arguments).is_some();
+    let is_divisible =
+        !(keeps_name || arguments.punctuate || arguments.label.needs_whole(&inputs[0]));
+    let prints = is_printed(output) && !arguments.in_place;
     let cleaner = Cleaner {
         arguments,
         labeller: (!arguments.marked && !arguments.punctuate)
@@ -91,20 +104,34 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
             .transpose()?,
         streamer: arguments.punctuate.then(|| arguments.label.model.streamer()).transpose()?,
         options: arguments.removal.options(),
+        work: Work::new(inputs, arguments.shard.or_whole(), is_divisible, prints),
     };
     let destinations = destinations(arguments)?;
-    let job = |input: &Path| {
-        let (destination, mut waiting) =
-            (destinations.get(input).map(PathBuf::as_path), Vec::new());
-        if destination.is_some() || inputs.len() == 1 {
-            write_to(destination, |out| cleaner.clean(input, destination, out))?;
-        } else {
-            cleaner.clean(input, None, &mut waiting)?;
+    if cleaner.work.inputs.is_empty() && !keeps_name {
+        return write_to(output, |_| Ok(()));
+    }
+    let job = |input: &Path| match destinations.get(input).map(PathBuf::as_path) {
+        None if inputs.len() > 1 => spool(|out| cleaner.clean(input, None, out)).map(Some),
+        destination => {
+            write_to(destination, |out| cleaner.clean(input, destination, out)).map(|()| None)
         }
-        Ok(waiting)
     };
-    let print = |bytes: Vec<u8>| write_to(None, |out| Ok(out.write_all(&bytes)?));
-    for_each_input(inputs, job, print)?.into_result()
+    let print = |waiting: Option<_>| {
+        waiting.map_or(Ok(()), |mut file| {
+            write_to(None, |out| Ok(std::io::copy(&mut file, out).map(drop)?))
+        })
+    };
+    for_each_input(cleaner.work.inputs, job, print)?.into_result()
+}
+
+/// The directory that `-o` names, if it names one.
+fn output_directory(arguments: &Arguments) -> Option<&PathBuf> {
+    arguments.output.as_ref().filter(|path| {
+        *path != Path::new("-")
+            && (arguments.inputs.len() > 1
+                || path.is_dir()
+                || path.to_string_lossy().ends_with(std::path::is_separator))
+    })
 }
 
 /// The file that each input is written to; none for standard output.
@@ -116,12 +143,7 @@ fn destinations(arguments: &Arguments) -> anyhow::Result<HashMap<&Path, PathBuf>
         !(transcribes && arguments.in_place),
         "--in-place would put text in a recording's place"
     );
-    let is_directory = |path: &&PathBuf| {
-        inputs.len() > 1
-            || path.is_dir()
-            || path.to_string_lossy().ends_with(std::path::is_separator)
-    };
-    let directory = output.filter(is_directory);
+    let directory = output_directory(arguments);
     let (mut destinations, mut names) = (HashMap::new(), HashMap::new());
     for input in inputs {
         let text = input.with_extension("txt");
@@ -160,6 +182,7 @@ struct Cleaner<'a> {
     labeller: Option<Labeller<'a>>,
     streamer: Option<Streamer>,
     options: CleanOptions,
+    work: Work<'a>,
 }
 
 impl Cleaner<'_> {
@@ -194,11 +217,13 @@ impl Cleaner<'_> {
             }
             Ok(document)
         };
+        let (read, shard) = (arguments.read.options(), self.work.shard);
         let parts = match &self.labeller {
-            Some(labeller) => labeller.documents(input, &arguments.read.options(), whole)?,
-            None => documents(input, &arguments.read.options(), whole)?,
+            Some(labeller) => labeller.documents(input, &read, whole, shard)?,
+            None => documents(input, &read, whole, shard)?,
         };
-        for_each_part(parts, label, |document| {
+        for_each_part(self.work.own(parts), label, |document| {
+            self.work.finished(&document);
             let (name, cleaning) = (document.name(), self.cleaning(&document)?);
             if let [first, ..] = cleaning.refused() {
                 let count = cleaning.refused().len();

@@ -10,10 +10,13 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use yodomi_corpus::{Bundle, DataDir};
 use yodomi_features::Recording;
-use yodomi_formats::{Document, Output, Writer};
+use yodomi_formats::{Output, Writer};
 use yodomi_train::Teacher;
 use yodomi_transcript::Utterance;
 use yodomi_transcript::encoding::decode;
+
+use crate::input::documents;
+use crate::work::ShardArgument;
 
 const MOST_FAULTS_SHOWN: usize = 50;
 
@@ -58,6 +61,8 @@ enum Job {
         /// Write here instead of to standard output
         #[arg(short, long, value_name = "PATH")]
         output: Option<PathBuf>,
+        #[command(flatten)]
+        shard: ShardArgument,
     },
     /// Copy a directory with a teacher's soft labels, and its annotations if there are none
     Teach {
@@ -68,6 +73,8 @@ enum Job {
         /// Where to write it
         #[arg(short, long, value_name = "DIR")]
         output: PathBuf,
+        #[command(flatten)]
+        shard: ShardArgument,
     },
     /// Join directories into one
     Combine {
@@ -122,24 +129,32 @@ pub fn run(arguments: Arguments) -> Result<()> {
             let bundle = Bundle::read(&dir)?;
             write(&bundle, &choice.apply(&bundle.data.utterances)?, &output, &[dir])
         }
-        Job::Export { dir, to, output } => {
+        Job::Export { dir, to, output, shard } => {
+            shard.check_output(to)?;
             crate::output::protect_inputs([&dir], &output)?;
-            let utterances = DataDir::read(&dir)?.utterances;
+            ensure!(dir.is_dir(), "{} is not a data directory", dir.display());
+            let mut parts = documents(&dir, &Default::default(), false, shard.or_whole())?;
             crate::output::write_to(output.as_deref(), |out| {
                 let mut writer = Writer::new(out, to);
-                writer.write(Document::from_utterances(dir.display().to_string(), utterances))?;
+                parts.try_for_each(|part| anyhow::Ok(writer.write(part?)?))?;
                 Ok(writer.finish()?)
             })
         }
-        Job::Teach { dir, model, output } => {
+        Job::Teach { dir, model, output, shard } => {
             let mut teacher = Teacher::default();
             for name in &model {
                 teacher.add(name, &yodomi_engine::model_bytes(name)?)?;
             }
             let mut bundle = Bundle::read(&dir)?;
             protect(std::slice::from_ref(&dir), &output)?;
+            let all = &mut bundle.data.utterances;
+            let own = shard.or_whole().of_utterances(all);
+            *all = all.drain(own).collect();
             teacher.label(&dir, &mut bundle.data)?;
-            write(&bundle, &Vec::from_iter(&bundle.data.utterances), &output, &[dir])
+            match &Vec::from_iter(&bundle.data.utterances)[..] {
+                [] if shard.shard.is_some() => Ok(bundle.write_part(&[], &output).map(drop)?),
+                part => write(&bundle, part, &output, &[dir]),
+            }
         }
         Job::Combine { dirs, prefix, output } => {
             ensure!(
@@ -163,7 +178,8 @@ pub fn run(arguments: Arguments) -> Result<()> {
 fn write(bundle: &Bundle, part: &[&Utterance], output: &Path, inputs: &[PathBuf]) -> Result<()> {
     ensure!(!part.is_empty(), "{}: no utterance is left to write", output.display());
     protect(inputs, output)?;
-    log::info!("{}: {}", output.display(), bundle.write_part(part, output)?.summary());
+    let written = bundle.write_part(part, output)?;
+    log::info!("{}: {}", output.display(), written.summary());
     Ok(())
 }
 

@@ -2,9 +2,12 @@
 
 use std::path::Path;
 
-use yodomi_corpus::DataDir;
-use yodomi_formats::{Document, Encoding, Format, Parts, ReadOptions};
+use yodomi_corpus::{DataDir, Reader};
+use yodomi_engine::Context;
+use yodomi_formats::{Document, Encoding, Format, Parts, ReadOptions, Shard};
 use yodomi_transcript::Lang;
+
+use crate::directory;
 
 /// How transcripts are read.
 #[derive(clap::Args)]
@@ -45,22 +48,30 @@ impl ReadArguments {
     }
 }
 
-/// The parts of a transcript, or a data directory with its annotations.
+/// The parts of an input.
+pub(crate) type Documents = Box<dyn Iterator<Item = anyhow::Result<Document>>>;
+
+/// The parts of a transcript, or those of a `shard` of a data directory with their annotations.
 /// With a recording, the transcript must be placed in it as a `whole`.
 pub(crate) fn documents(
     input: &Path,
     options: &ReadOptions,
     whole: bool,
-) -> anyhow::Result<Box<dyn Iterator<Item = Result<Document, yodomi_formats::Error>>>> {
-    Ok(if input.is_dir() {
-        let utterances = DataDir::read(input)?.utterances;
-        Box::new(
-            [Ok(Document::from_utterances(input.display().to_string(), utterances))].into_iter(),
-        )
-    } else if whole {
-        Box::new([Document::read(input, options)].into_iter())
-    } else {
-        Box::new(Parts::open(input, options)?)
+    shard: Shard,
+) -> anyhow::Result<Documents> {
+    let only = |document| -> Documents { Box::new([Ok(document)].into_iter()) };
+    let name = input.to_owned();
+    Ok(match (input.is_dir(), whole) {
+        (true, true) => only(Document::from_utterances(
+            name.display().to_string(),
+            DataDir::read(input)?.utterances,
+        )),
+        (true, false) => {
+            let parts = directory::parts(Reader::open(input)?, shard, Context::Utterance);
+            Box::new(parts.map(move |part| Ok(part?.into_document(&name))))
+        }
+        (false, true) => only(Document::read(input, options)?),
+        (false, false) => Box::new(Parts::open(input, options)?.map(|part| Ok(part?))),
     })
 }
 

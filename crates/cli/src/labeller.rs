@@ -5,13 +5,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 use hound::{SampleFormat, WavSpec, WavWriter};
-use yodomi_corpus::DataDir;
-use yodomi_engine::{Engine, Soundtrack};
+use yodomi_corpus::Reader;
+use yodomi_engine::{Directory, Engine, Soundtrack};
 use yodomi_features::{Channel, Recording};
-use yodomi_formats::{Document, PageAudio, ReadOptions};
+use yodomi_formats::{Document, PageAudio, ReadOptions, Shard};
 use yodomi_transcript::Utterance;
 
-use crate::input::documents;
+use crate::batch::for_each_part;
+use crate::directory::{self, Part};
+use crate::input::{Documents, documents};
 use crate::listening::ListenArguments;
 use crate::models::ModelArguments;
 
@@ -71,6 +73,11 @@ impl LabelArguments {
         Ok(Labeller { arguments: self, engine })
     }
 
+    /// Whether an input must be labelled as a whole, since it goes with one recording.
+    pub fn needs_whole(&self, input: &Path) -> bool {
+        self.audio.is_some() || self.listen && !input.is_dir()
+    }
+
     /// Whether the inputs are recordings, unless they are data directories.
     pub fn transcribes(&self) -> bool {
         self.listen && self.audio.is_none()
@@ -84,10 +91,11 @@ impl Labeller<'_> {
         input: &Path,
         options: &ReadOptions,
         whole: bool,
-    ) -> anyhow::Result<Box<dyn Iterator<Item = Result<Document, yodomi_formats::Error>>>> {
+        shard: Shard,
+    ) -> anyhow::Result<Documents> {
         let arguments = self.arguments;
         if !arguments.transcribes() || input.is_dir() {
-            return documents(input, options, whole || arguments.audio.is_some());
+            return documents(input, options, whole || arguments.audio.is_some(), shard);
         }
         let recording = match input == Path::new("-") {
             true => Recording::from_reader("standard input", std::io::stdin().lock()),
@@ -145,25 +153,30 @@ impl Labeller<'_> {
         Ok(soundtrack)
     }
 
-    /// Reads and labels a data directory.
-    pub fn label_directory(&self, path: &Path) -> anyhow::Result<Document> {
+    /// Labels a shard of a data directory, and hands its parts to `take` in order.
+    pub fn label_directory(
+        &self,
+        path: &Path,
+        shard: Shard,
+        take: impl FnMut(Document) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
+        let LabelArguments { no_audio, allow_commands, .. } = *self.arguments;
         let (name, options) = (path.display().to_string(), self.arguments.model.options(false));
         if self.arguments.audio.is_some() {
             bail!("{name}: a data directory names its audio in wav.scp, so leave out --audio");
         }
-        let mut data = DataDir::read(path)?;
-        self.prepare(&name, &mut data.utterances);
-        if self.arguments.no_audio {
-            self.engine.label(&mut data.utterances, None, &options)?;
-        } else {
-            self.engine.label_directory(
-                path,
-                &mut data,
-                self.arguments.allow_commands,
-                &options,
-            )?;
-        }
-        Ok(Document::from_utterances(name, data.utterances))
+        let reader = Reader::open(path)?;
+        let sound =
+            Directory::new(path, !no_audio && !reader.listing().audio.is_empty(), allow_commands);
+        let label = |mut part: Part| {
+            self.prepare(&name, &mut part.data.utterances);
+            match no_audio {
+                true => self.engine.label(&mut part.data.utterances, None, &options)?,
+                false => self.engine.label_part(&sound, &mut part.data, &options)?,
+            }
+            Ok(part.into_document(path))
+        };
+        for_each_part(directory::parts(reader, shard, self.engine.context_in(&sound)?), label, take)
     }
 
     fn prepare(&self, name: &str, utterances: &mut [Utterance]) {

@@ -4,20 +4,24 @@ mod batch;
 mod clean;
 mod cut;
 mod data;
+mod directory;
 mod features;
 pub mod input;
 mod labeller;
 mod listening;
+mod merge;
 mod models;
 mod output;
 mod plot;
 mod prepare;
+mod progress;
 mod removal;
 mod score;
 mod stats;
 mod stream;
 mod tag;
 mod train;
+mod work;
 
 use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
@@ -33,7 +37,7 @@ struct Arguments {
     #[command(subcommand)]
     command: Command,
 
-    /// Worker threads [default: one per core]
+    /// Worker threads [default: one per core, within a cluster job's allocation]
     #[arg(long, global = true, value_name = "N")]
     threads: Option<NonZeroUsize>,
 
@@ -59,6 +63,7 @@ enum Command {
     Score(score::Arguments),
     /// Compute Kaldi's filterbank and pitch features of a recording or a data directory
     Features(features::Arguments),
+    Merge(merge::Arguments),
     /// Print a shell's completion script
     Completions {
         shell: clap_complete::Shell,
@@ -75,11 +80,14 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             return if usage.use_stderr() { 2 } else { 0 };
         }
     };
-    let _ = env_logger::Builder::from_env(
+    let logger = env_logger::Builder::from_env(
         env_logger::Env::new().filter_or("YODOMI_LOG", "yodomi=info"),
     )
     .format(|out, record| writeln!(out, "yodomi: {}", record.args()))
-    .try_init();
+    .build();
+    let level = logger.filter();
+    let _ = indicatif_log_bridge::LogWrapper::new(progress::BARS.clone(), logger).try_init();
+    log::set_max_level(level);
     match dispatch(arguments) {
         Ok(()) => 0,
         Err(error) if is_broken_pipe(&error) => 0,
@@ -95,7 +103,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 fn dispatch(arguments: Arguments) -> anyhow::Result<()> {
-    let threads = arguments.threads.map_or(0, NonZeroUsize::get);
+    let threads = arguments.threads.or_else(allocated_cores).map_or(0, NonZeroUsize::get);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
     arguments.device.run(|| {
         pool.install(|| match arguments.command {
@@ -108,8 +116,9 @@ fn dispatch(arguments: Arguments) -> anyhow::Result<()> {
             Command::Models(arguments) => models::run(arguments),
             Command::Prepare(arguments) => prepare::run(arguments),
             Command::Data(arguments) => data::run(arguments),
-            Command::Score(arguments) => score::run(arguments),
+            Command::Score(arguments) => score::run(&arguments),
             Command::Features(arguments) => features::run(&arguments),
+            Command::Merge(arguments) => merge::run(&arguments),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Arguments::command(), "yodomi", &mut script);
@@ -117,6 +126,18 @@ fn dispatch(arguments: Arguments) -> anyhow::Result<()> {
             }
         })
     })?
+}
+
+/// The cores that Slurm or Grid Engine gave this job. They need not enforce that themselves.
+fn allocated_cores() -> Option<NonZeroUsize> {
+    let names = ["SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE", "NSLOTS"];
+    let allocated = names.iter().find_map(|name| std::env::var(name).ok()?.parse().ok())?;
+    Some(std::thread::available_parallelism().ok()?.min(allocated))
+}
+
+/// An error that exits as wrong usage does.
+fn usage(message: &str) -> anyhow::Error {
+    clap::Error::raw(clap::error::ErrorKind::InvalidValue, format!("{message}\n")).into()
 }
 
 fn is_broken_pipe(error: &anyhow::Error) -> bool {

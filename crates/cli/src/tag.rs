@@ -1,15 +1,16 @@
 //! `yodomi tag`.
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 use yodomi_formats::{Document, Output, PageAudio, Writer};
 
-use crate::batch::{for_each_input, for_each_part};
+use crate::batch::{Failures, for_each_input, for_each_part, spool};
 use crate::input::ReadArguments;
 use crate::labeller::{LabelArguments, Labeller};
 use crate::output::{protect_inputs, write_to};
+use crate::work::{ShardArgument, Work, is_printed};
 
 /// Find the disfluencies in transcripts or data directories
 #[derive(clap::Args)]
@@ -36,6 +37,9 @@ pub struct Arguments {
     nbest: Option<u16>,
 
     #[command(flatten)]
+    shard: ShardArgument,
+
+    #[command(flatten)]
     read: ReadArguments,
 
     #[command(flatten)]
@@ -59,35 +63,31 @@ pub fn run(mut arguments: Arguments) -> anyhow::Result<()> {
         Output::Jsonl
     });
     ensure!(arguments.nbest.is_none() || output == Output::Jsonl, "--nbest needs --to jsonl");
-    let tagger = Tagger { arguments: &arguments, labeller: arguments.label.labeller()?, output };
+    arguments.shard.check_output(output)?;
+    let is_divisible = !arguments.label.needs_whole(&inputs[0]);
+    let prints = is_printed(arguments.output.as_deref());
+    let work = Work::new(inputs, arguments.shard.or_whole(), is_divisible, prints);
+    let labeller = arguments.label.labeller()?;
+    let tagger = Tagger { arguments: &arguments, labeller, output, work: &work };
 
     let mut outcome = Ok(());
     write_to(arguments.output.as_deref(), |out| {
-        let mut writer = Writer::new(out, output);
-        let mut write = |(document, audio): Tagged| {
-            audio.into_iter().for_each(|audio| writer.set_audio(audio));
-            Ok(writer.write(document)?)
-        };
-        if let [input] = &inputs[..] {
-            // One input is written a part at a time, so that it can be of any size.
-            tagger.tag(input, write)?;
-        } else {
-            let job = |input: &Path| {
-                let mut parts = Vec::new();
-                let keep = |part| {
-                    parts.push(part);
-                    Ok(())
-                };
-                tagger.tag(input, keep).map(|()| parts)
-            };
-            let failures =
-                for_each_input(inputs, job, |parts| parts.into_iter().try_for_each(&mut write))?;
-            if failures.are_all() {
-                return failures.into_result();
-            }
-            outcome = failures.into_result();
+        if let ([_], [input]) = (&inputs[..], work.inputs) {
+            return tagger.write(input, out);
         }
-        Ok(writer.finish()?)
+        let failures = if output.can_be_joined() {
+            let job = |input: &Path| spool(|out| tagger.write(input, out));
+            for_each_input(work.inputs, job, |mut file| {
+                Ok(std::io::copy(&mut file, out).map(drop)?)
+            })?
+        } else {
+            tagger.write_together(out)?
+        };
+        if failures.are_all() {
+            return failures.into_result();
+        }
+        outcome = failures.into_result();
+        Ok(())
     })?;
     outcome
 }
@@ -99,20 +99,52 @@ struct Tagger<'a> {
     arguments: &'a Arguments,
     labeller: Labeller<'a>,
     output: Output,
+    work: &'a Work<'a>,
 }
 
 impl Tagger<'_> {
+    /// Writes an input a part at a time, so that it can be of any size.
+    fn write(&self, input: &Path, out: &mut dyn Write) -> anyhow::Result<()> {
+        let mut writer = Writer::new(out, self.output);
+        self.tag(input, |tagged| add(&mut writer, tagged))?;
+        Ok(writer.finish()?)
+    }
+
+    /// Writes all the inputs as one file, such as a page.
+    fn write_together(&self, out: &mut dyn Write) -> anyhow::Result<Failures> {
+        let mut writer = Writer::new(out, self.output);
+        let job = |input: &Path| {
+            let mut parts = Vec::new();
+            let keep = |part| {
+                parts.push(part);
+                Ok(())
+            };
+            self.tag(input, keep).map(|()| parts)
+        };
+        let write =
+            |parts: Vec<Tagged>| parts.into_iter().try_for_each(|part| add(&mut writer, part));
+        let failures = for_each_input(self.work.inputs, job, write)?;
+        if !failures.are_all() {
+            writer.finish()?;
+        }
+        Ok(failures)
+    }
+
     fn tag(
         &self,
         input: &Path,
         mut take: impl FnMut(Tagged) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
-        let Self { arguments, labeller, output } = self;
+        let Self { arguments, labeller, output, work } = self;
+        let mut take = |tagged: Tagged| {
+            work.finished(&tagged.0);
+            take(tagged)
+        };
         if input.is_dir() {
-            return take((labeller.label_directory(input)?, None));
+            return labeller.label_directory(input, work.shard, |document| take((document, None)));
         }
-        let parts = labeller.documents(input, &arguments.read.options(), false)?;
-        let work = |mut document: Document| {
+        let parts = labeller.documents(input, &arguments.read.options(), false, work.shard)?;
+        let label = |mut document: Document| {
             let mut audio = None;
             let mut label = |document: &mut Document| match output {
                 Output::Html => labeller.label_for_page(document).map(|page| audio = page),
@@ -125,6 +157,11 @@ impl Tagger<'_> {
             }
             Ok((document, audio))
         };
-        for_each_part(parts, work, take)
+        for_each_part(work.own(parts), label, take)
     }
+}
+
+fn add(writer: &mut Writer<&mut dyn Write>, (document, audio): Tagged) -> anyhow::Result<()> {
+    audio.into_iter().for_each(|audio| writer.set_audio(audio));
+    Ok(writer.write(document)?)
 }

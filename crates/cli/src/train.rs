@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use yodomi_formats::Shard;
 use yodomi_train::{Epoch, Job, Recipe};
 
 use crate::output::write_to;
@@ -32,13 +33,20 @@ pub struct Arguments {
     /// Change a setting of the file, such as tagger.units=64; can be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
+
+    /// Only score the K-th of N shares of a channel's folds, for a later run without this option
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
 }
 
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
-    let Arguments { config, train, dev, output, init, set } = arguments;
+    let Arguments { config, train, dev, output, init, set, shard } = arguments;
     let recipe = Recipe::read(&config, &set)?;
     let init = init.map(|model| yodomi_engine::model_bytes(&model)).transpose()?.map(Into::into);
     let job = Job { train, dev, init, output };
+    if let Some(shard) = shard {
+        return Ok(yodomi_train::score_folds(&recipe, &job, shard)?);
+    }
     yodomi_train::train(&recipe, &job)?;
     log::info!("wrote {}", job.output.join(yodomi_model::FILE_NAME).display());
     let history = yodomi_train::history(&job.output)?;

@@ -5,5 +5,5 @@ mod error;
 mod files;
 pub mod prepare;
 
-pub use directory::{Audio, AudioSource, Bundle, DataDir, SoftLabel};
+pub use directory::{Audio, AudioSource, Bundle, DataDir, Listing, Reader, SoftLabel};
 pub use error::{Error, Result};

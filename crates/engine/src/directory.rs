@@ -1,30 +1,53 @@
 //! Labelling a data directory, from its stored features or from its audio.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use yodomi_corpus::{Audio, AudioSource, DataDir};
 use yodomi_features::{Channel, FeatureStore, Kind, Recording, Selection, Settings};
 use yodomi_ops::Matrix;
-use yodomi_transcript::{Interval, Utterance};
+use yodomi_transcript::{Interval, Lang, Utterance};
 
 use crate::soundtrack::Track;
 use crate::{Engine, Error, Options, Sound, Soundtrack};
 
-fn speaker(utterance: &Utterance) -> &str {
-    utterance.speaker.as_deref().unwrap_or(&utterance.id)
-}
-
-/// Where a data directory's audio is.
-struct Directory<'a> {
-    path: &'a Path,
-    /// That of each utterance.
-    audio: Vec<Option<Audio>>,
+/// The sound of a data directory, for labelling it a part at a time.
+pub struct Directory {
+    path: PathBuf,
+    has_audio: bool,
     allow_commands: bool,
+    /// Read when a model first listens.
+    features: OnceLock<Option<Stored>>,
 }
 
-impl Directory<'_> {
+/// What an utterance's labels depend on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Context {
+    /// Only itself.
+    Utterance,
+    /// All its speaker's utterances, whose audio is normalised together.
+    Speaker,
+    /// Those, and all that are aligned with its recording.
+    SpeakerAndRecording,
+}
+
+impl Directory {
+    /// The directory at `path`. A piped command in its `wav.scp` runs only with `allow_commands`.
+    pub fn new(path: &Path, has_audio: bool, allow_commands: bool) -> Self {
+        Self { path: path.to_owned(), has_audio, allow_commands, features: OnceLock::new() }
+    }
+
+    fn features(&self) -> Result<Option<&Stored>, Error> {
+        if let Some(features) = self.features.get() {
+            return Ok(features.as_ref());
+        }
+        let store = FeatureStore::exists(&self.path).then(|| FeatureStore::open(&self.path));
+        let stored = store.transpose()?.map(Stored);
+        Ok(self.features.get_or_init(|| stored).as_ref())
+    }
+
     fn refuse(&self, cause: String) -> Error {
         Error::Audio { name: self.path.display().to_string(), cause }
     }
@@ -61,43 +84,82 @@ impl Engine {
         allow_commands: bool,
         options: &Options,
     ) -> Result<(), Error> {
+        self.label_part(
+            &Directory::new(path, !data.audio.is_empty(), allow_commands),
+            data,
+            options,
+        )
+    }
+
+    /// What a part of `directory` must hold whole, to be labelled as if all were.
+    ///
+    /// # Errors
+    /// When a model or the directory's features cannot be read.
+    pub fn context_in(&self, directory: &Directory) -> Result<Context, Error> {
+        if !directory.has_audio {
+            return Ok(Context::Utterance);
+        }
+        #[cfg(feature = "listen")]
+        if self.listener.is_some() {
+            return Ok(Context::SpeakerAndRecording);
+        }
+        for model in [Lang::En, Lang::Ja].into_iter().filter_map(|lang| self.model_for(Some(lang)))
+        {
+            if let Some(ear) = model.detector()?.hearing() {
+                let needed = settings(ear.is_pretrained(), ear.sample_rate());
+                if directory.features()?.is_none_or(|stored| stored.0.settings() != needed) {
+                    return Ok(Context::Speaker);
+                }
+            }
+        }
+        Ok(Context::Utterance)
+    }
+
+    /// Like [`Engine::label_directory`], for some of its utterances with their [`Context`].
+    ///
+    /// # Errors
+    /// As for [`Engine::label`].
+    pub fn label_part(
+        &self,
+        directory: &Directory,
+        data: &mut DataDir,
+        options: &Options,
+    ) -> Result<(), Error> {
         let audio: Vec<_> = data.utterances.iter().map(|u| data.audio_of(u).cloned()).collect();
-        let directory = Directory { path, audio, allow_commands };
+        let label =
+            |utterances: &mut _| self.label_segments(directory, &audio, utterances, options);
         #[cfg(feature = "listen")]
         if let Some(listener) = &self.listener {
             let open = |audio: &Audio| directory.open(audio);
-            Self::align_directory(listener, &mut data.utterances, &directory.audio, open)?;
-            let label = |utterances: &mut _| self.label_segments(&directory, utterances, options);
+            Self::align_directory(listener, &mut data.utterances, &audio, open)?;
             return crate::real_speech::keeping_fillers(&mut data.utterances, label);
         }
-        self.label_segments(&directory, &mut data.utterances, options)
+        label(&mut data.utterances)
     }
 
+    /// `audio` is that of each utterance.
     fn label_segments(
         &self,
-        directory: &Directory<'_>,
+        directory: &Directory,
+        audio: &[Option<Audio>],
         all: &mut [Utterance],
         options: &Options,
     ) -> Result<(), Error> {
         let Some(sample_rate) = self.sample_rate(all)? else {
             return self.label(all, None, options);
         };
-        let (path, has_audio) = (directory.path, directory.audio.iter().any(Option::is_some));
-        let (kind, name) = if self.hears_pretrained(all) {
-            (Kind::Wav2vec2, "wav2vec2")
-        } else {
-            (Kind::Full, "full")
-        };
-        match FeatureStore::exists(path).then(|| FeatureStore::open(path)).transpose()? {
-            Some(store) if store.settings() == (Settings { kind, sample_rate }) => {
-                return self.label(all, Some(&Stored(store)), options);
+        let is_pretrained = self.hears_pretrained(all);
+        match directory.features()? {
+            Some(stored) if stored.0.settings() == settings(is_pretrained, sample_rate) => {
+                return self.label(all, Some(stored), options);
             }
-            Some(_) if !has_audio => {
+            Some(_) if !directory.has_audio => {
+                let kind = if is_pretrained { "wav2vec2" } else { "full" };
                 return Err(directory.refuse(format!(
-                    "the model needs features made with --kind {name} --sample-rate {sample_rate}"
+                    "the model needs features made with --kind {kind} --sample-rate {sample_rate}"
                 )));
             }
-            _ if !has_audio => return self.label(all, None, options),
+            _ if !directory.has_audio => return self.label(all, None, options),
             _ => {}
         }
         let encoder = self.encoder_for(all)?;
@@ -105,7 +167,8 @@ impl Engine {
         // Normalisation needs all of a speaker's frames first, so the speaker is the unit of work.
         let mut speakers: BTreeMap<String, (Vec<usize>, Vec<Utterance>)> = BTreeMap::new();
         for (index, utterance) in all.iter().enumerate() {
-            let (indices, utterances) = speakers.entry(speaker(utterance).to_owned()).or_default();
+            let (indices, utterances) =
+                speakers.entry(utterance.speaker_or_id().to_owned()).or_default();
             indices.push(index);
             utterances.push(utterance.clone());
         }
@@ -114,7 +177,7 @@ impl Engine {
             let mut done = 0;
             for run in utterances.chunk_by(|a, b| a.recording == b.recording) {
                 done += run.len();
-                let Some(audio) = &directory.audio[indices[done - 1]] else { continue };
+                let Some(audio) = &audio[indices[done - 1]] else { continue };
                 let (mut recording, channel) = directory.open(audio)?;
                 for utterance in run {
                     let selection = Selection {
@@ -146,6 +209,10 @@ impl Engine {
     }
 }
 
+fn settings(is_pretrained: bool, sample_rate: u32) -> Settings {
+    Settings { kind: if is_pretrained { Kind::Wav2vec2 } else { Kind::Full }, sample_rate }
+}
+
 struct Stored(FeatureStore);
 
 fn track(utterance: &Utterance, frames: usize) -> Track {
@@ -171,7 +238,7 @@ impl Sound for Stored {
     }
 
     fn frames(&self, utterance: &Utterance, time: Interval) -> Result<Matrix, Error> {
-        let all = self.0.normalised(&utterance.id, speaker(utterance))?;
+        let all = self.0.normalised(&utterance.id, utterance.speaker_or_id())?;
         let frames = all.slice(track(utterance, all.len()).rows(time), 0..all.columns());
         Ok(Matrix::new(frames.len(), frames.columns(), frames.into_vec()))
     }

@@ -51,6 +51,8 @@ mod streaming;
 mod window;
 
 pub use built_in::{BUILT_IN, model_bytes};
+#[cfg(feature = "audio")]
+pub use directory::{Context, Directory};
 pub use document::plain_text;
 pub use engine::{Engine, Options};
 pub use error::Error;

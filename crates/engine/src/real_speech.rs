@@ -69,10 +69,7 @@ impl Engine {
         let mut recordings: BTreeMap<String, Vec<usize>> = BTreeMap::new();
         for (index, utterance) in utterances.iter_mut().enumerate() {
             utterance.disfluencies.clear();
-            recordings
-                .entry(utterance.recording.as_ref().unwrap_or(&utterance.id).clone())
-                .or_default()
-                .push(index);
+            recordings.entry(utterance.recording_or_id().to_owned()).or_default().push(index);
         }
         for indices in recordings.into_values() {
             let Some(audio) = &audio[indices[0]] else { continue };

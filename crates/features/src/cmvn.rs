@@ -1,12 +1,14 @@
 //! Mean and variance normalisation.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Frames, Matrix};
 
 /// A column that barely moves, as in silence, is not blown up into noise.
 const MIN_VARIANCE: f64 = 1e-4;
 
 /// The sums from which the mean and variance of each column follow, usually of one speaker.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CmvnStats {
     count: f64,
     sums: Vec<f64>,

@@ -1,5 +1,6 @@
 //! A transcript in memory.
 
+use std::ops::Range;
 use std::path::Path;
 
 use encoding_rs::Encoding;
@@ -34,6 +35,8 @@ pub struct Document {
     pub(crate) file: Option<File>,
     /// Whether it goes on from another of [`Parts`].
     pub(crate) is_later_part: bool,
+    /// Where it lies in its input, from 0 to 1, if the input's size is known.
+    pub(crate) extent: Option<Range<f64>>,
 }
 
 /// The file that a document came from.
@@ -45,6 +48,8 @@ pub(crate) struct File {
     pub layout: Layout,
     /// The utterances of speakers who were not chosen, with their places among all.
     pub unchosen: Vec<(usize, Utterance)>,
+    /// The stretch of the text that is written back: all of it, or a shard's.
+    written: Range<usize>,
 }
 
 impl File {
@@ -59,13 +64,22 @@ impl File {
         if splices.is_empty() {
             return Ok(self.storage.bytes.clone());
         }
-        self.storage.encode(&splices.apply(&self.text))
+        self.storage.encode(&splices.apply(&self.text[..self.written.end])[self.written.start..])
+    }
+
+    /// Has only the stretch `written` of the text written back.
+    pub fn narrow(&mut self, written: Range<usize>) -> Result<(), Fault> {
+        self.storage.has_byte_order_mark &= written.start == 0;
+        self.storage.bytes = self.storage.encode(&self.text[written.clone()])?;
+        self.written = written;
+        Ok(())
     }
 }
 
 /// How much of a file came before one of its parts.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Progress {
+    pub bytes: u64,
     pub lines: usize,
     pub utterances: usize,
 }
@@ -89,7 +103,17 @@ impl Document {
 
     /// Independent utterances that came from no transcript file, so that they can be written.
     pub fn from_utterances(name: impl Into<String>, utterances: Vec<Utterance>) -> Self {
-        Self { name: name.into(), utterances, file: None, is_later_part: false }
+        Self::from_part(name, utterances, 0.0..1.0)
+    }
+
+    /// The same for utterances that are only the stretch `extent`, within 0 to 1, of their input.
+    pub fn from_part(
+        name: impl Into<String>,
+        utterances: Vec<Utterance>,
+        extent: Range<f64>,
+    ) -> Self {
+        let (is_later_part, extent) = (extent.start > 0.0, Some(extent));
+        Self { name: name.into(), utterances, file: None, is_later_part, extent }
     }
 
     pub(crate) fn parse(
@@ -113,18 +137,25 @@ impl Document {
                 }
             }
         }
-        let file = File { format, text, storage, layout: reading.layout, unchosen };
+        let written = 0..text.len();
+        let file = File { format, text, storage, layout: reading.layout, unchosen, written };
         Ok(Self {
             name: name.to_owned(),
             utterances,
             file: Some(file),
             is_later_part: before.lines > 0,
+            extent: None,
         })
     }
 
     /// The name of its file.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Where it lies in its input or its shard, from 0 to 1. `None` for a part of a pipe.
+    pub fn extent(&self) -> Option<Range<f64>> {
+        self.extent.clone()
     }
 
     /// The format of its file.
@@ -196,8 +227,7 @@ impl Document {
     pub fn decompress(&mut self) -> Result<(), Error> {
         if let Some(file) = self.file.as_mut().filter(|file| file.storage.is_compressed) {
             file.storage.is_compressed = false;
-            let bytes = file.storage.encode(&file.text);
-            file.storage.bytes = bytes.map_err(|fault| fault.in_file(&self.name, "", 0))?;
+            file.narrow(file.written.clone()).map_err(|fault| fault.in_file(&self.name, "", 0))?;
         }
         Ok(())
     }

@@ -24,6 +24,7 @@ mod layout;
 mod parts;
 mod read;
 mod retime;
+mod shard;
 mod source;
 mod splice;
 mod stats;
@@ -36,6 +37,7 @@ pub use encoding_rs::Encoding;
 pub use error::Error;
 pub use format::Format;
 pub use parts::Parts;
+pub use shard::{Shard, closed_runs};
 pub use stats::{Counts, Tally};
 pub use write::{Output, PageAudio, TokenAttention, Writer};
 

@@ -1,6 +1,7 @@
 //! Reading a file a part at a time.
 
 use std::collections::BTreeSet;
+use std::fs::Metadata;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
@@ -24,6 +25,8 @@ pub struct Parts<'a> {
     /// The user's options, and then what the first parts showed.
     options: ReadOptions,
     before: Progress,
+    /// The size of the whole, if it is a file.
+    bytes: Option<u64>,
     speakers: BTreeSet<String>,
     is_finished: bool,
 }
@@ -39,7 +42,10 @@ impl<'a> Parts<'a> {
         }
         let name = path.display().to_string();
         match std::fs::File::open(path) {
-            Ok(file) => Ok(Self::new(BufReader::new(file), &name, options)),
+            Ok(file) => {
+                let bytes = file.metadata().ok().filter(Metadata::is_file).map(|file| file.len());
+                Ok(Self { bytes, ..Self::new(BufReader::new(file), &name, options) })
+            }
             Err(source) => Err(Error::Read { name, source }),
         }
     }
@@ -51,6 +57,7 @@ impl<'a> Parts<'a> {
             name: name.to_owned(),
             options: options.clone(),
             before: Progress::default(),
+            bytes: None,
             speakers: BTreeSet::new(),
             is_finished: false,
         }
@@ -85,7 +92,13 @@ impl<'a> Parts<'a> {
         if !self.is_finished {
             self.before.lines += lines(&decoded.0).count();
         }
-        let document = Document::parse(&self.name, decoded, format, &self.options, before)?;
+        self.before.bytes += decoded.1.bytes.len() as u64;
+        let mut document = Document::parse(&self.name, decoded, format, &self.options, before)?;
+        document.extent = match self.bytes {
+            _ if before.bytes == 0 && self.is_finished => Some(0.0..1.0),
+            all => all
+                .map(|all| before.bytes as f64 / all as f64..self.before.bytes as f64 / all as f64),
+        };
         self.before.utterances += document.file.as_ref().map_or(0, |file| file.layout.pieces.len());
         self.check_speakers(&document)?;
         Ok(document)

@@ -1,9 +1,13 @@
 //! Counting disfluencies.
 
+use serde::{Deserialize, Serialize};
 use yodomi_transcript::{Kind, Lang, Utterance};
 
+/// Lengths are whole numbers of these, so that their sums are exact and the same in any order.
+const TICKS_PER_SECOND: f64 = (1 << 20) as f64;
+
 /// The counts of one speaker in one language.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Counts {
     /// Who spoke.
     pub speaker: Option<String>,
@@ -46,7 +50,9 @@ impl Tally {
                 lang: utterance.lang,
                 utterances: 1,
                 tokens: utterance.tokens.len(),
-                seconds: utterance.time.map(|time| time.end - time.start),
+                seconds: utterance.time.map(|time| {
+                    ((time.end - time.start) * TICKS_PER_SECOND).round() / TICKS_PER_SECOND
+                }),
                 disfluencies,
             });
         }
@@ -64,7 +70,8 @@ impl Tally {
         total
     }
 
-    fn merge(&mut self, more: Counts) {
+    /// Adds counts to those of their speaker and language.
+    pub fn merge(&mut self, more: Counts) {
         let key = (more.speaker.clone(), more.lang.map(Lang::code));
         let empty = Counts {
             speaker: more.speaker,

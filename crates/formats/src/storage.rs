@@ -18,7 +18,7 @@ pub(crate) struct Storage {
     pub bytes: Vec<u8>,
     pub encoding: &'static Encoding,
     pub is_compressed: bool,
-    has_byte_order_mark: bool,
+    pub has_byte_order_mark: bool,
 }
 
 impl Storage {

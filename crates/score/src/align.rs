@@ -3,6 +3,7 @@
 use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::counts::ratio;
 
@@ -17,7 +18,7 @@ const ANCHOR_WORDS: usize = 4;
 const ANCHOR_VOTES: usize = 31;
 
 /// How a hypothesis's words differ from the reference's.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct WordErrors {
     /// The reference's words.
     pub reference: usize,
@@ -27,6 +28,15 @@ pub struct WordErrors {
     pub deletions: usize,
     /// Its words that stand for none.
     pub insertions: usize,
+}
+
+impl std::ops::AddAssign for WordErrors {
+    fn add_assign(&mut self, other: Self) {
+        self.reference += other.reference;
+        self.substitutions += other.substitutions;
+        self.deletions += other.deletions;
+        self.insertions += other.insertions;
+    }
 }
 
 impl WordErrors {

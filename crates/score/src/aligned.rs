@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
 use yodomi_transcript::{Disfluency, Utterance};
 
 use crate::measure::compare;
@@ -10,7 +11,7 @@ use crate::strands::{self, Strand};
 use crate::{Counts, Error, WordErrors, align};
 
 /// The counts of what lies between words.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Points {
     /// The ends of reparanda, nested ones included.
     pub interruptions: Counts,
@@ -30,25 +31,20 @@ pub struct Aligned {
     pub points: Vec<Points>,
     /// How many of those only the hypothesis has. They are not scored.
     pub unscored: usize,
+    /// The indices of the utterances of speakers who were not chosen, and so have no labels.
+    pub skipped: Vec<usize>,
 }
 
-impl Aligned {
-    /// The sum of its points.
-    pub fn total(&self) -> Points {
-        let mut total = Points::default();
-        for points in &self.points {
-            total.interruptions += points.interruptions;
-            total.boundaries += points.boundaries;
-        }
-        total
-    }
-}
-
-/// Aligns each speaker's words to the reference's, and carries the labels over.
+/// Aligns each speaker's words to the reference's, and carries the labels over. `choose` is told
+/// how many speakers there are, and says which to align.
 ///
 /// # Errors
 /// When the hypothesis has only some of the reference's speakers.
-pub fn align_up(reference: &[Utterance], hypothesis: &[Utterance]) -> Result<Aligned, Error> {
+pub fn align_up(
+    reference: &[Utterance],
+    hypothesis: &[Utterance],
+    choose: impl FnOnce(usize) -> Range<usize>,
+) -> Result<Aligned, Error> {
     let (pairs, unscored) = strands::pair(reference, hypothesis)?;
     let mut aligned = Aligned { utterances: reference.to_vec(), unscored, ..Aligned::default() };
     for utterance in &mut aligned.utterances {
@@ -56,7 +52,12 @@ pub fn align_up(reference: &[Utterance], hypothesis: &[Utterance]) -> Result<Ali
         utterance.alternatives.clear();
         utterance.tokens.iter_mut().for_each(|token| token.time = None);
     }
-    for [ours, theirs] in &pairs {
+    let chosen = choose(pairs.len());
+    for (number, [ours, theirs]) in pairs.iter().enumerate() {
+        if !chosen.contains(&number) {
+            aligned.skipped.extend(ours.members.iter().map(|member| member.index));
+            continue;
+        }
         let places = align(&ours.words, &theirs.words);
         aligned.words.add(&ours.words, &theirs.words, &places);
         carry_over(ours, theirs, &places, &mut aligned.utterances);
@@ -139,23 +140,27 @@ mod tests {
             said("A", "[ we we a + we got a ] goat it"),
             said("A", "sank"),
         ];
-        let aligned = align_up(&reference, &hypothesis).unwrap();
+        let aligned = align_up(&reference, &hypothesis, |all| 0..all).unwrap();
         let marked: Vec<_> = aligned.utterances.iter().map(bracket::format).collect();
         assert_eq!(marked, ["[ We we had a + we got a ] boat.", "Oh.", "It sank."]);
         assert_eq!(
             aligned.words,
             WordErrors { reference: 11, substitutions: 1, deletions: 1, insertions: 1 }
         );
-        let Points { interruptions, boundaries } = aligned.total();
-        assert_eq!(interruptions, Counts { reference: 2, hypothesis: 2, correct: 1 });
-        assert_eq!(boundaries, Counts { reference: 3, hypothesis: 3, correct: 2 });
+        let counts = |reference, hypothesis, correct| Counts { reference, hypothesis, correct };
+        let first = Points { interruptions: counts(2, 1, 1), boundaries: counts(2, 2, 1) };
+        let second = Points { interruptions: counts(0, 1, 0), boundaries: counts(1, 1, 1) };
+        assert_eq!(aligned.points, [first, second]);
     }
 
     #[test]
     fn a_lost_speaker_is_an_error_and_other_names_mean_one_sequence() {
         let reference = [said("A", "one"), said("B", "two")];
-        let error = align_up(&reference, &reference[..1]).unwrap_err();
+        let error = align_up(&reference, &reference[..1], |all| 0..all).unwrap_err();
         assert_eq!(error.to_string(), "it lacks 1 of the reference's speakers, such as B");
-        assert_eq!(align_up(&reference, &[said("0", "one two")]).unwrap().words.rate(), 0.0);
+        assert_eq!(
+            align_up(&reference, &[said("0", "one two")], |all| 0..all).unwrap().words.rate(),
+            0.0
+        );
     }
 }

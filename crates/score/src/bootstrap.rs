@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use rand::{Rng, SeedableRng};
 use yodomi_transcript::Utterance;
 
-use crate::{Counts, Measure, Options, Score, Scores};
+use crate::{Counts, Options, Scores};
 
 /// With fewer recordings than this, resampling says nothing about others.
 pub const FEWEST_RECORDINGS: usize = 5;
@@ -23,51 +23,24 @@ pub struct Difference {
     pub p: f64,
 }
 
-/// The differences for one measure.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Comparison {
-    /// What is scored.
-    pub measure: Measure,
-    /// By token.
-    pub tokens: Difference,
-    /// By span.
-    pub spans: Difference,
-}
-
-/// Compares `hypothesis` with `baseline`, which both correspond to `reference` by position, on
-/// `samples` resamplings. An utterance without a recording goes with its speaker, or stands alone.
-/// `None` if there are fewer than [`FEWEST_RECORDINGS`].
-pub fn compare(
-    reference: &[Utterance],
-    [baseline, hypothesis]: [&[Utterance]; 2],
+/// The scores in each recording of utterances that correspond by position. An utterance without a
+/// recording goes with its speaker, or stands alone.
+pub fn by_recording<'a>(
+    reference: &'a [Utterance],
+    hypothesis: &[Utterance],
     options: &Options,
-    samples: usize,
-) -> Option<Vec<Comparison>> {
-    let blank = || [Scores::new(options), Scores::new(options)];
+) -> BTreeMap<&'a str, Scores> {
     let mut recordings = BTreeMap::new();
-    for ((truth, first), second) in reference.iter().zip(baseline).zip(hypothesis) {
-        let name = truth.recording.as_ref().or(truth.speaker.as_ref()).unwrap_or(&truth.id);
-        let [first_scores, second_scores] = recordings.entry(name).or_insert_with(blank);
-        first_scores.add(truth, first, options);
-        second_scores.add(truth, second, options);
+    for (truth, guess) in reference.iter().zip(hypothesis) {
+        let name = truth.recording.as_deref().unwrap_or(truth.speaker_or_id());
+        recordings.entry(name).or_insert_with(|| Scores::new(options)).add(truth, guess, options);
     }
-    let recordings: Vec<_> = recordings.into_values().collect();
-    if recordings.len() < FEWEST_RECORDINGS || samples == 0 {
-        return None;
-    }
-    let comparisons = recordings[0][0].0.iter().enumerate().map(|(row, (measure, _))| {
-        let difference = |unit: fn(Score) -> Counts| {
-            let pairs = recordings.iter().map(|pair| pair.each_ref().map(|s| unit(s.0[row].1)));
-            resample(&pairs.collect::<Vec<_>>(), samples)
-        };
-        let (tokens, spans) = (difference(|score| score.tokens), difference(|score| score.spans));
-        Comparison { measure: measure.clone(), tokens, spans }
-    });
-    Some(comparisons.collect())
+    recordings
 }
 
-/// Compares two hypotheses by their counts in each recording, as [`compare`] does.
-pub fn compare_counts(recordings: &[[Counts; 2]], samples: usize) -> Option<Difference> {
+/// Compares a hypothesis with a baseline, by `[the baseline's, its own]` counts in each recording,
+/// on `samples` resamplings. `None` if there are fewer than [`FEWEST_RECORDINGS`].
+pub fn compare(recordings: &[[Counts; 2]], samples: usize) -> Option<Difference> {
     (recordings.len() >= FEWEST_RECORDINGS && samples > 0).then(|| resample(recordings, samples))
 }
 

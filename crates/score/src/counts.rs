@@ -1,7 +1,9 @@
 //! Counts, and the ratios that follow from them.
 
+use serde::{Deserialize, Serialize};
+
 /// How many tokens or spans each side marks. Ratios run from 0 to 1, and are 0 when undefined.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counts {
     /// Marked by the reference.
     pub reference: usize,

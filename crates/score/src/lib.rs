@@ -16,11 +16,11 @@ mod timing;
 
 pub use align::{WordErrors, align};
 pub use aligned::{Aligned, Points, align_up};
-pub use bootstrap::{Comparison, Difference, FEWEST_RECORDINGS, compare, compare_counts};
+pub use bootstrap::{Difference, FEWEST_RECORDINGS, by_recording, compare};
 pub use counts::Counts;
 pub use error::Error;
 pub use matching::{Pairing, match_up};
 pub use measure::{Measure, Options, Score, Scores, score};
 pub use mistakes::{Mistake, mistakes};
-pub use oracle::{Oracle, oracle};
+pub use oracle::{Oracle, listed_kind, oracle};
 pub use timing::{TimeErrors, time_errors};

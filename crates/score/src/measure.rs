@@ -55,7 +55,8 @@ pub fn score(reference: &[Utterance], hypothesis: &[Utterance], options: &Option
 }
 
 impl Scores {
-    pub(crate) fn new(options: &Options) -> Self {
+    /// All zeros.
+    pub fn new(options: &Options) -> Self {
         let kinds = Kind::ALL.map(|kind| vec![kind]).into_iter().chain(options.merged.clone());
         let repairs = [Measure::Repetition, Measure::OtherReparandum, Measure::Correction];
         Self(kinds.map(Measure::Kinds).chain(repairs).map(|m| (m, Score::default())).collect())

@@ -15,19 +15,24 @@ pub struct TimeErrors {
     pub end: f64,
 }
 
-/// Compares utterances that correspond by position and have the same tokens. `None` without times.
-pub fn time_errors(reference: &[Utterance], hypothesis: &[Utterance]) -> Option<TimeErrors> {
+/// The errors in the start, middle and end of each token that has a time on both sides. The
+/// utterances correspond by position and have the same tokens.
+pub fn time_errors(reference: &[Utterance], hypothesis: &[Utterance]) -> Vec<[f64; 3]> {
     let tokens = reference.iter().zip(hypothesis).flat_map(|(a, b)| a.tokens.iter().zip(&b.tokens));
-    let pairs: Vec<_> = tokens.filter_map(|(ours, theirs)| ours.time.zip(theirs.time)).collect();
-    let median = |point: fn(Interval) -> f64| {
-        let mut errors: Vec<_> = pairs.iter().map(|&(a, b)| (point(a) - point(b)).abs()).collect();
-        errors.sort_by(f64::total_cmp);
-        errors[(errors.len() - 1) / 2].midpoint(errors[errors.len() / 2])
-    };
-    (!pairs.is_empty()).then(|| TimeErrors {
-        tokens: pairs.len(),
-        start: median(|time| time.start),
-        middle: median(|time| time.start.midpoint(time.end)),
-        end: median(|time| time.end),
-    })
+    let points = |time: Interval| [time.start, time.start.midpoint(time.end), time.end];
+    let errors = |(a, b)| std::array::from_fn(|point| (points(a)[point] - points(b)[point]).abs());
+    tokens.filter_map(|(ours, theirs)| ours.time.zip(theirs.time)).map(errors).collect()
+}
+
+impl TimeErrors {
+    /// The medians of [`time_errors`], if there are any.
+    pub fn of(errors: &[[f64; 3]]) -> Option<Self> {
+        let median = |point: usize| {
+            let mut errors: Vec<_> = errors.iter().map(|token| token[point]).collect();
+            errors.sort_by(f64::total_cmp);
+            errors[(errors.len() - 1) / 2].midpoint(errors[errors.len() / 2])
+        };
+        let tokens = errors.len();
+        (tokens > 0).then(|| Self { tokens, start: median(0), middle: median(1), end: median(2) })
+    }
 }

@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use atomic_write_file::AtomicWriteFile;
 use serde::Deserialize;
 use yodomi_channel::noisy::Tag;
-use yodomi_channel::{ChannelConfig, ChannelModel};
+use yodomi_channel::{ChannelConfig, ChannelModel, Folds, Oracle};
 use yodomi_dictionary::Dictionary;
+use yodomi_formats::Shard;
 use yodomi_model::{Card, ModelFile};
 use yodomi_transcript::Utterance;
 
 use crate::data::{self, Set};
+use crate::fold_store::FoldStore;
 use crate::{Error, Job, Recipe};
 
 const ARPA_FILE: &str = "fluent.arpa";
@@ -39,15 +41,17 @@ pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Er
     refuse_init(recipe, job)?;
     let (train, dev) = (Set::open_all(&job.train, false)?, Set::open_all(&job.dev, false)?);
     let dev_utterances: Vec<&Utterance> = dev.iter().flat_map(|set| &set.data.utterances).collect();
-    let dictionary = parts.dictionary.as_deref().map(Dictionary::compile).transpose()?;
-    let (model, oracle) = ChannelModel::train(
-        &config,
-        data::language(&train),
-        dictionary,
-        &tagged(&train),
-        &dev_utterances,
-    )
-    .map_err(|cause| recipe.error(cause))?;
+    let (folds, store) =
+        (divide(recipe, &config, &parts, &train)?, FoldStore::new(recipe, job, &train));
+    let mut examples = Vec::new();
+    for fold in 0..folds.count() {
+        let score = || folds.examples(fold).map_err(|cause| recipe.error(cause));
+        examples.extend(store.read(fold).map_or_else(score, Ok)?);
+        log::info!("fold {}: {}", fold + 1, Oracle::of(&examples));
+    }
+    let (model, oracle) =
+        ChannelModel::train(folds, examples, data::language(&train), &dev_utterances)
+            .map_err(|cause| recipe.error(cause))?;
     if wants_arpa {
         let path = job.output.join(ARPA_FILE);
         write_arpa(&model, &path).map_err(|cause| Error::file(&path, cause))?;
@@ -56,6 +60,34 @@ pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Er
     let mut file = ModelFile::new(ChannelModel::NAME, card);
     model.store(&mut file, ChannelModel::NAME).map_err(|cause| recipe.error(cause))?;
     Ok(file)
+}
+
+/// Scores a shard of a channel's folds, and leaves them where training with the same arguments
+/// takes them up.
+///
+/// # Errors
+/// As for [`train`](crate::train), and when the recipe is of another system.
+pub fn score_folds(recipe: &Recipe, job: &Job, shard: Shard) -> Result<(), Error> {
+    if recipe.system()? != ChannelModel::NAME {
+        return Err(recipe.error("only the folds of the system \"channel\" can be sharded"));
+    }
+    let Settings { parts, channel: config, .. } = recipe.settings()?;
+    let train = Set::open_all(&job.train, false)?;
+    let (folds, store) =
+        (divide(recipe, &config, &parts, &train)?, FoldStore::new(recipe, job, &train));
+    shard.of_count(folds.count()).try_for_each(|fold| {
+        store.write(fold, &folds.examples(fold).map_err(|cause| recipe.error(cause))?)
+    })
+}
+
+fn divide<'a>(
+    recipe: &Recipe,
+    config: &'a ChannelConfig,
+    parts: &Parts,
+    train: &[Set],
+) -> Result<Folds<'a>, Error> {
+    let dictionary = parts.dictionary.as_deref().map(Dictionary::compile).transpose()?;
+    Folds::new(config, dictionary, &tagged(train)).map_err(|cause| recipe.error(cause))
 }
 
 fn write_arpa(model: &ChannelModel, path: &Path) -> std::io::Result<()> {

@@ -112,8 +112,7 @@ impl Set {
         let Some(features) = self.features.as_ref().filter(|_| self.has_frames(utterance)) else {
             return Ok(None);
         };
-        let frames = features
-            .normalised(&utterance.id, utterance.speaker.as_deref().unwrap_or(&utterance.id))?;
+        let frames = features.normalised(&utterance.id, utterance.speaker_or_id())?;
         Ok(Some(Matrix::new(frames.len(), frames.columns(), frames.into_vec())))
     }
 }

@@ -10,6 +10,7 @@ mod classic;
 mod data;
 mod error;
 mod fit;
+mod fold_store;
 mod fusion;
 mod lstm_lm;
 mod optimiser;
@@ -21,6 +22,7 @@ mod teach;
 
 use std::path::PathBuf;
 
+pub use channel::score_folds;
 pub use checkpoint::{Epoch, history};
 pub use error::Error;
 pub use fit::Evaluation;

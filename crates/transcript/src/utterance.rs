@@ -115,6 +115,16 @@ impl Utterance {
             && earlier.time.zip(self.time).is_none_or(is_near)
     }
 
+    /// Its speaker. As in Kaldi, an utterance without one is its own.
+    pub fn speaker_or_id(&self) -> &str {
+        self.speaker.as_ref().unwrap_or(&self.id)
+    }
+
+    /// Its recording. As in Kaldi, an utterance without one is its own.
+    pub fn recording_or_id(&self) -> &str {
+        self.recording.as_ref().unwrap_or(&self.id)
+    }
+
     /// The last token of each sentence. Until a model has looked, the utterance is one sentence.
     pub fn last_tokens_of_sentences(&self) -> Vec<usize> {
         let ends = self.sentence_ends.clone().unwrap_or(vec![self.text.len()]);

@@ -1,12 +1,80 @@
 //! The training sentences, divided into folds.
 
+use std::ops::Range;
+
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use yodomi_dictionary::Dictionary;
 use yodomi_model::hash::key;
 use yodomi_transcript::Utterance;
 
-use super::ChannelConfig;
-use crate::noisy::AnnotatedSentence;
-use crate::windows;
+use super::proposer::Proposer;
+use super::{ChannelConfig, Search};
+use crate::noisy::{AnnotatedSentence, Tag};
+use crate::rerank::Example;
+use crate::text::{Lexicon, annotate};
+use crate::{Error, windows};
+
+/// What a [`ChannelModel`](super::ChannelModel) learns from. Each fold can be scored by a job of its own.
+pub struct Folds<'a> {
+    pub(super) config: &'a ChannelConfig,
+    pub(super) lexicon: Lexicon,
+    folds: Vec<Vec<AnnotatedSentence>>,
+}
+
+impl<'a> Folds<'a> {
+    /// Divides annotated utterances, each with its parts of speech or with none.
+    ///
+    /// # Errors
+    /// When the settings are not valid, or `train` has nothing to learn from.
+    pub fn new(
+        config: &'a ChannelConfig,
+        dictionary: Option<Dictionary>,
+        train: &[(&Utterance, Vec<Tag>)],
+    ) -> Result<Self, Error> {
+        config.validate()?;
+        let lexicon = Lexicon::learn(train, config.kind, config.vocabulary).with(dictionary);
+        let sentences: Vec<_> =
+            train.par_iter().map(|(u, tags)| (*u, annotate(&lexicon, u, tags))).collect();
+        if sentences.iter().all(|(_, sentence)| sentence.repairs.is_empty()) {
+            return Err(Error::NothingToLearn(config.kind));
+        }
+        Ok(Self { config, lexicon, folds: divide(sentences, config) })
+    }
+
+    /// How many there are.
+    pub fn count(&self) -> usize {
+        self.folds.len()
+    }
+
+    /// The candidates for one fold's sentences, from models of all the others.
+    ///
+    /// # Errors
+    /// When an n-gram model cannot be estimated.
+    pub fn examples(&self, fold: usize) -> Result<Vec<Example>, Error> {
+        let (proposer, search) = (self.estimate(Some(fold))?, self.config.search);
+        Ok(self.folds[fold]
+            .par_iter()
+            .flat_map_iter(|s| examples_of(s, &proposer, search))
+            .collect())
+    }
+
+    pub(super) fn estimate(&self, without: Option<usize>) -> Result<Proposer, Error> {
+        let rest = self.folds.iter().enumerate().filter(|&(index, _)| Some(index) != without);
+        let rest: Vec<_> = rest.flat_map(|(_, fold)| fold).collect();
+        Ok(Proposer::estimate(&rest, self.lexicon.vocabulary().size(), self.config)?)
+    }
+}
+
+fn examples_of(sentence: &AnnotatedSentence, proposer: &Proposer, search: Search) -> Vec<Example> {
+    let mut gold = vec![false; sentence.symbols.len()];
+    sentence.edits().iter().for_each(|edit| gold[edit.start..edit.end].fill(true));
+    let example = |window: Range<usize>| {
+        let (candidates, list) = proposer.propose(&sentence.symbols[window.clone()], search, &[]);
+        candidates.example(list, &gold[window])
+    };
+    windows::for_training(&gold).into_iter().map(example).collect()
+}
 
 fn source(utterance: &Utterance) -> Option<&str> {
     utterance.recording.as_deref().or(utterance.speaker.as_deref())
@@ -15,7 +83,7 @@ fn source(utterance: &Utterance) -> Option<&str> {
 /// Deals out whole recordings (or speakers), so that neither a conversation's topic nor a second
 /// copy of it reaches the models that score it. With too few of those, folds are equal stretches.
 /// Runs together the share `config.join` of neighbours.
-pub(super) fn divide(
+fn divide(
     sentences: Vec<(&Utterance, AnnotatedSentence)>,
     config: &ChannelConfig,
 ) -> Vec<Vec<AnnotatedSentence>> {

@@ -16,10 +16,11 @@ use yodomi_model::{Detector, Input, Labelling, ModelFile, tables};
 use yodomi_ngram::{NgramConfig, NgramModel};
 use yodomi_transcript::{Alternative, Kind, Lang, Utterance};
 
-use crate::noisy::{AnnotatedSentence, Symbol, Tag};
+use crate::noisy::Symbol;
 use crate::rerank::{CandidateList, Example, FitConfig, Reranker};
-use crate::text::{Lexicon, Sentence, annotate};
+use crate::text::{Lexicon, Sentence};
 use crate::{Decider, Error, Judged, Oracle, windows};
+pub use folds::Folds;
 pub use indicators::{bucket, category};
 pub use proposer::Candidates;
 use proposer::{Proposer, SCORES};
@@ -107,41 +108,18 @@ impl ChannelModel {
     /// The name of this system, and of its part in a model file.
     pub const NAME: &str = "channel";
 
-    /// Trains on annotated utterances, each with its parts of speech or with none, and calibrates
-    /// on `dev`.
+    /// Trains on the `examples` of all the folds, in their order, and calibrates on `dev`.
     /// Also tells how good the candidates for `dev` are.
     ///
     /// # Errors
-    /// When the settings are not valid, or `train` has nothing to learn from.
+    /// When an n-gram model cannot be estimated.
     pub fn train(
-        config: &ChannelConfig,
+        folds: Folds<'_>,
+        examples: Vec<Example>,
         lang: Lang,
-        dictionary: Option<Dictionary>,
-        train: &[(&Utterance, Vec<Tag>)],
         dev: &[&Utterance],
     ) -> Result<(Self, Oracle), Error> {
-        config.validate()?;
-        let lexicon = Lexicon::learn(train, config.kind, config.vocabulary).with(dictionary);
-        let sentences: Vec<_> =
-            train.par_iter().map(|(u, tags)| (*u, annotate(&lexicon, u, tags))).collect();
-        if sentences.iter().all(|(_, sentence)| sentence.repairs.is_empty()) {
-            return Err(Error::NothingToLearn(config.kind));
-        }
-        let folds = folds::divide(sentences, config);
-        let estimate = |without: Option<usize>| {
-            let rest = folds.iter().enumerate().filter(|&(index, _)| Some(index) != without);
-            let rest: Vec<_> = rest.flat_map(|(_, fold)| fold).collect();
-            Proposer::estimate(&rest, lexicon.vocabulary().size(), config)
-        };
-
-        let mut examples = Vec::new();
-        for (index, fold) in folds.iter().enumerate() {
-            let proposer = estimate(Some(index))?;
-            examples.par_extend(
-                fold.par_iter().flat_map_iter(|s| examples_of(s, &proposer, config.search)),
-            );
-            log::info!("fold {}: {}", index + 1, Oracle::of(&examples));
-        }
+        let config = folds.config;
         let reranker =
             Reranker::fit(&examples, &SCORES.map(|(_, weight)| weight), SLOTS, &config.reranker);
         drop(examples);
@@ -149,10 +127,10 @@ impl ChannelModel {
             log::info!("weight of {name}: {weight:.3}");
         }
 
-        let proposer = estimate(None)?;
+        let proposer = folds.estimate(None)?;
         let mut model = Self {
             lang,
-            lexicon,
+            lexicon: folds.lexicon,
             search: config.search,
             proposer,
             reranker,
@@ -277,14 +255,4 @@ impl Detector for ChannelModel {
         };
         inputs.iter().map(list).collect()
     }
-}
-
-fn examples_of(sentence: &AnnotatedSentence, proposer: &Proposer, search: Search) -> Vec<Example> {
-    let mut gold = vec![false; sentence.symbols.len()];
-    sentence.edits().iter().for_each(|edit| gold[edit.start..edit.end].fill(true));
-    let example = |window: Range<usize>| {
-        let (candidates, list) = proposer.propose(&sentence.symbols[window.clone()], search, &[]);
-        candidates.example(list, &gold[window])
-    };
-    windows::for_training(&gold).into_iter().map(example).collect()
 }

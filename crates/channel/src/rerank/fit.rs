@@ -71,7 +71,7 @@ impl FitConfig {
 }
 
 /// How a candidate compares with the annotation, in tokens.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Outcome {
     /// Those that it marks.
     pub proposed: u32,
@@ -87,7 +87,7 @@ impl Outcome {
 }
 
 /// A sentence to train on.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Example {
     /// Its candidates.
     pub list: CandidateList,

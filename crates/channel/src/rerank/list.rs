@@ -9,7 +9,7 @@ const STEP: f32 = 1.0 / 256.0;
 ///
 /// Each has some real-valued scores and some *parts*. A part is a set of hashed indicator
 /// features. Candidates have most parts in common, so each part is kept and scored once.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CandidateList {
     indicators: Vec<u32>,
     /// `[parts]`: where each part's indicators end.

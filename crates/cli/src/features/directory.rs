@@ -6,20 +6,25 @@ use std::path::Path;
 use std::sync::mpsc;
 
 use anyhow::{Context, Result, bail, ensure};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tempfile::SpooledTempFile;
-use yodomi_corpus::{Audio, AudioSource, DataDir};
-use yodomi_features::kaldi::{self, ArchiveWriter};
-use yodomi_features::{CmvnStats, FrameStream, Recording, Selection, Settings};
+use yodomi_corpus::{Audio, AudioSource, Listing};
+use yodomi_features::kaldi::ArchiveWriter;
+use yodomi_features::{CmvnStats, FrameStream, Recording, Selection};
+use yodomi_formats::Shard;
 use yodomi_ops::Device;
 use yodomi_transcript::Utterance;
 
-use super::{Arguments, write_archive, write_matrix, write_text};
+use super::totals::{ARCHIVE, Partial, Sums, Totals, report};
+use super::{Archive, Arguments, remove, write_archive, write_matrix, write_with_script};
+use crate::merge::{EXTENSION, ShardFile};
+use crate::progress::Progress;
 
 /// How many finished recordings a thread may hold while another's are written first.
 const MAX_WAITING_RECORDINGS: usize = 4;
 /// Beyond this, a recording's matrices wait for their turn in a temporary file.
 const MAX_WAITING_BYTES: usize = 1 << 22;
+/// What an utterance that is a whole recording counts as, in dividing the work.
+const UNKNOWN_SECONDS: f64 = 10.0;
 
 /// A recording, and its utterances in order of time.
 struct Job<'a> {
@@ -31,93 +36,92 @@ struct Job<'a> {
 struct Output<'a> {
     /// The encoded matrices of `entries`, one after another.
     matrices: SpooledTempFile,
-    entries: Vec<Entry<'a>>,
+    /// Each utterance, and the size of its matrix.
+    entries: Vec<(&'a Utterance, u64)>,
+    /// By speaker.
+    sums: BTreeMap<&'a str, Sums>,
     failures: usize,
 }
 
-struct Entry<'a> {
-    utterance: &'a Utterance,
-    matrix_bytes: u64,
-    sample_rate: u32,
-    stats: CmvnStats,
-}
-
-/// Writes `feats.ark`, `cmvn.ark`, their script files and `feats.toml` into the directory.
+/// Writes `feats.ark`, `cmvn.ark`, their script files and `feats.toml` into the directory, or a
+/// shard's files for `yodomi merge`.
 pub fn write_in_place(arguments: &Arguments) -> Result<()> {
     let directory = &arguments.input;
-    let data = DataDir::read(directory)?;
-    let mut speakers = BTreeMap::<&str, CmvnStats>::new();
-    let mut first = None;
-    let failures = write_features(arguments, &data, &directory.join("feats.ark"), |entry| {
-        let Utterance { id, speaker, .. } = entry.utterance;
-        let (first_id, rate) = *first.get_or_insert((id, entry.sample_rate));
-        ensure!(
-            entry.sample_rate == rate,
-            "{first_id} is sampled at {rate} Hz but {id} at {} Hz, so their features would not be \
-             comparable; choose one rate with --sample-rate",
-            entry.sample_rate
-        );
-        let totals = speakers.entry(speaker.as_ref().unwrap_or(id));
-        totals.or_insert_with(|| CmvnStats::new(entry.stats.columns())).merge(&entry.stats);
-        Ok(())
-    })?;
-    write_archive(&directory.join("cmvn.ark"), |archive| {
-        for (speaker, stats) in &speakers {
-            archive.begin(speaker)?;
-            kaldi::write_matrix(archive, &stats.to_matrix())?;
-        }
-        Ok(())
-    })?;
-    if let Some((_, sample_rate)) = first {
-        let settings = Settings { kind: arguments.kind, sample_rate };
-        write_text(&directory.join(Settings::FILE), &settings.to_toml())?;
+    let listing = Listing::read(directory)?;
+    if let Some(shard) = arguments.shard.shard {
+        return write_shard(arguments, &listing, shard);
     }
+    let (mut totals, mut failures) = (Totals::default(), 0);
+    let path = directory.join(ARCHIVE);
+    let script = write_archive(&path, |archive| {
+        let add = |output: Output| output.sums.into_values().try_for_each(|sums| totals.add(sums));
+        extract(arguments, &listing, (&path, archive), add).map(|count| failures = count)
+    })?;
+    totals.finish(directory, arguments.kind, &script)?;
     report(failures)
+}
+
+fn write_shard(arguments: &Arguments, listing: &Listing, shard: Shard) -> Result<()> {
+    let name = format!("feats.{}-of-{}.{EXTENSION}", shard.number(), shard.count());
+    let path = arguments.input.join(name);
+    let Arguments { kind, compress, sample_rate, channel, .. } = *arguments;
+    let mut partial = Partial { kind, entries: Vec::new(), sums: Vec::new(), failures: 0 };
+    let archive_path = path.with_extension("ark");
+    remove(&path)?;
+    write_archive(&archive_path, |archive| {
+        let keep = |output: Output| {
+            partial.entries.extend(output.entries.iter().map(|(u, bytes)| (u.id.clone(), *bytes)));
+            partial.sums.extend(output.sums.into_values());
+            Ok(())
+        };
+        partial.failures = extract(arguments, listing, (&archive_path, archive), keep)?;
+        Ok(())
+    })?;
+    let segment =
+        |u: &Utterance| format!("{} {:?} {:?} {:?}", u.id, u.speaker, u.recording, u.time);
+    let segments: Vec<_> = listing.utterances.iter().map(segment).collect();
+    let job = (kind, compress, sample_rate, format!("{channel:?}"), segments);
+    ShardFile::write(&path, ("features", job), shard, &partial)?;
+    report(partial.failures)
 }
 
 /// Writes one archive and its script file, and leaves the directory as it is.
 pub fn write_elsewhere(arguments: &Arguments, path: &Path) -> Result<()> {
-    report(write_features(arguments, &DataDir::read(&arguments.input)?, path, |_| Ok(()))?)
-}
-
-fn report(failures: usize) -> Result<()> {
-    ensure!(failures == 0, "the features of {failures} utterances failed; the rest are written");
-    Ok(())
-}
-
-/// Shows each entry to `inspect` as it is written, and returns the number that failed.
-fn write_features<'a>(
-    arguments: &Arguments,
-    data: &'a DataDir,
-    path: &Path,
-    mut inspect: impl FnMut(&Entry<'a>) -> Result<()>,
-) -> Result<usize> {
-    let jobs = plan(arguments, data)?;
-    let bar = ProgressBar::new(jobs.iter().map(|job| job.utterances.len() as u64).sum())
-        .with_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} utterances, {eta} left")?)
-        .with_finish(ProgressFinish::AndClear);
-    let (mut written, mut frames, mut failures) = (0, 0.0, 0);
-    write_archive(path, |archive| {
-        for_each_in_order(
-            &jobs,
-            |job| Device::current().run(|| job.run(arguments, &bar))?,
-            |output| {
-                let mut output = output?;
-                output.entries.iter().try_for_each(&mut inspect)?;
-                output
-                    .copy_to(archive)
-                    .with_context(|| format!("cannot write {}", path.display()))?;
-                written += output.entries.len();
-                frames += output.entries.iter().map(|entry| entry.stats.frame_count()).sum::<f64>();
-                failures += output.failures;
-                Ok(())
-            },
-        )?;
-        ensure!(written > 0, "{}: no utterance gave features", arguments.input.display());
-        Ok(())
+    let (listing, mut failures) = (Listing::read(&arguments.input)?, 0);
+    write_with_script(path, |archive| {
+        extract(arguments, &listing, (path, archive), |_| Ok(())).map(|count| failures = count)
     })?;
-    drop(bar);
-    let total = data.utterances.len();
+    report(failures)
+}
+
+/// Hands each recording's output to `take` once it is in the archive, and returns the number of
+/// utterances that failed.
+fn extract<'a>(
+    arguments: &Arguments,
+    listing: &'a Listing,
+    (path, archive): (&Path, &mut Archive),
+    mut take: impl FnMut(Output<'a>) -> Result<()>,
+) -> Result<usize> {
+    let jobs = plan(arguments, listing)?;
+    let total = jobs.iter().map(|job| job.utterances.len()).sum();
+    let progress = Progress::new(total, false);
+    let (mut written, mut frames, mut failures) = (0, 0.0, 0);
+    for_each_in_order(
+        &jobs,
+        |job| Device::current().run(|| job.run(arguments, &progress))?,
+        |output| {
+            let mut output = output?;
+            output.copy_to(archive).with_context(|| format!("cannot write {}", path.display()))?;
+            written += output.entries.len();
+            frames += output.sums.values().map(|sums| sums.stats.frame_count()).sum::<f64>();
+            failures += output.failures;
+            take(output)
+        },
+    )?;
+    drop(progress);
+    let is_shard = arguments.shard.shard.is_some();
+    ensure!(written > 0 || is_shard, "{}: no utterance gave features", arguments.input.display());
+    let total = if is_shard { total } else { listing.utterances.len() };
     log::info!("{}: {frames} frames from {written} of {total} utterances", path.display());
     Ok(failures)
 }
@@ -142,11 +146,12 @@ fn for_each_in_order<J: Sync, T: Send>(
     })
 }
 
-fn plan<'a>(arguments: &Arguments, data: &'a DataDir) -> Result<Vec<Job<'a>>> {
+/// The recordings of this shard, by name.
+fn plan<'a>(arguments: &Arguments, listing: &'a Listing) -> Result<Vec<Job<'a>>> {
     let wav_scp = arguments.input.join("wav.scp");
     let mut jobs = BTreeMap::new();
-    for utterance in &data.utterances {
-        let Some(audio) = data.audio_of(utterance) else { continue };
+    for utterance in &listing.utterances {
+        let Some(audio) = listing.audio.get(utterance.recording_or_id()) else { continue };
         if let AudioSource::Command(command) = &audio.source
             && !arguments.allow_commands
         {
@@ -161,14 +166,19 @@ fn plan<'a>(arguments: &Arguments, data: &'a DataDir) -> Result<Vec<Job<'a>>> {
     for job in jobs.values_mut() {
         job.utterances.sort_by(|a, b| start(a).total_cmp(&start(b)).then(a.id.cmp(&b.id)));
     }
-    Ok(jobs.into_values().collect())
+    let seconds = |u: &&Utterance| u.time.map_or(UNKNOWN_SECONDS, |time| time.end - time.start);
+    let costs: Vec<f64> =
+        jobs.values().map(|job| job.utterances.iter().map(seconds).sum()).collect();
+    let own = arguments.shard.or_whole().of_costs(&costs);
+    Ok(jobs.into_values().skip(own.start).take(own.len()).collect())
 }
 
 impl<'a> Job<'a> {
     /// Bad audio is reported and counted; only a failure to write is an error.
-    fn run(&self, arguments: &Arguments, bar: &ProgressBar) -> Result<Output<'a>> {
+    fn run(&self, arguments: &Arguments, progress: &Progress) -> Result<Output<'a>> {
         let matrices = SpooledTempFile::new(MAX_WAITING_BYTES);
-        let mut output = Output { matrices, entries: Vec::new(), failures: 0 };
+        let mut output =
+            Output { matrices, entries: Vec::new(), sums: BTreeMap::new(), failures: 0 };
         let opened = match &self.audio.source {
             AudioSource::File(path) => Recording::open(path),
             AudioSource::Command(command) => Recording::from_command(command),
@@ -180,8 +190,8 @@ impl<'a> Job<'a> {
                     0 => String::new(),
                     count => format!(" and {count} more"),
                 };
-                bar.suspend(|| log::error!("{}{others}: {error}", self.utterances[0].id));
-                bar.inc(self.utterances.len() as u64);
+                log::error!("{}{others}: {error}", self.utterances[0].id);
+                progress.advance(0, Some(self.utterances.len() as f64));
                 return Ok(Output { failures: self.utterances.len(), ..output });
             }
         };
@@ -195,18 +205,18 @@ impl<'a> Job<'a> {
             self.utterances.iter().zip(arguments.streams(&mut recording, &selections))
         {
             match frames {
-                Ok(frames) if frames.frame_count() == 0 => bar.suspend(|| {
+                Ok(frames) if frames.frame_count() == 0 => {
                     log::warn!("{}: left out, being shorter than one frame (25 ms)", utterance.id);
-                }),
+                }
                 Ok(frames) => output
                     .add(utterance, frames, arguments.compress)
                     .context("cannot write a temporary file")?,
                 Err(error) => {
-                    bar.suspend(|| log::error!("{}: {error}", utterance.id));
+                    log::error!("{}: {error}", utterance.id);
                     output.failures += 1;
                 }
             }
-            bar.inc(1);
+            progress.advance(1, Some(1.0));
         }
         Ok(output)
     }
@@ -215,18 +225,23 @@ impl<'a> Job<'a> {
 impl<'a> Output<'a> {
     fn add(&mut self, utterance: &'a Utterance, frames: FrameStream, compress: bool) -> Result<()> {
         let (start, sample_rate) = (self.matrices.stream_position()?, frames.sample_rate());
-        let mut stats = CmvnStats::new(frames.columns());
-        write_matrix(&mut self.matrices, frames, compress, |chunk| stats.accumulate(chunk))?;
-        let matrix_bytes = self.matrices.stream_position()? - start;
-        self.entries.push(Entry { utterance, matrix_bytes, sample_rate, stats });
+        let speaker = utterance.speaker_or_id();
+        let sums = self.sums.entry(speaker).or_insert_with(|| Sums {
+            speaker: speaker.to_owned(),
+            utterance: utterance.id.clone(),
+            sample_rate,
+            stats: CmvnStats::new(frames.columns()),
+        });
+        write_matrix(&mut self.matrices, frames, compress, |chunk| sums.stats.accumulate(chunk))?;
+        self.entries.push((utterance, self.matrices.stream_position()? - start));
         Ok(())
     }
 
     fn copy_to(&mut self, archive: &mut ArchiveWriter<impl Write>) -> io::Result<()> {
         self.matrices.rewind()?;
-        for entry in &self.entries {
-            archive.begin(&entry.utterance.id)?;
-            let matrix = (&mut self.matrices).take(entry.matrix_bytes);
+        for &(utterance, bytes) in &self.entries {
+            archive.begin(&utterance.id)?;
+            let matrix = (&mut self.matrices).take(bytes);
             io::copy(&mut io::BufReader::with_capacity(1 << 18, matrix), archive)?;
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! `yodomi features`
 
 mod directory;
+mod totals;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -8,7 +9,6 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::error::ErrorKind;
 use yodomi_audio::SAMPLE_RATES;
 use yodomi_engine::{Listener, Precision};
 use yodomi_features::kaldi::{self, ArchiveWriter};
@@ -16,8 +16,11 @@ use yodomi_features::{
     Channel, FrameStream, Frames, Kind, Recording, Selection, SpeechEncoder, npy,
 };
 
+pub use self::totals::merge;
 use crate::listening::ListenArguments;
 use crate::output::{protect_inputs, write_to};
+use crate::usage;
+use crate::work::ShardArgument;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -51,6 +54,9 @@ pub struct Arguments {
     allow_commands: bool,
 
     #[command(flatten)]
+    shard: ShardArgument,
+
+    #[command(flatten)]
     recognisers: ListenArguments,
 
     #[arg(skip)]
@@ -63,6 +69,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         arguments.encoder.get_or_init(|| Arc::new(listener).encoder());
     }
     let is_directory = arguments.input.is_dir();
+    if !is_directory && arguments.shard.shard.is_some() {
+        return Err(usage("--shard divides a data directory, and this is one recording"));
+    }
     let Some(output) = &arguments.output else {
         if is_directory {
             return directory::write_in_place(arguments);
@@ -89,7 +98,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     } else {
         let frames = arguments.read_recording()?;
         let stem = arguments.input.file_stem().unwrap_or_default().to_string_lossy();
-        write_archive(output, |archive| {
+        write_with_script(output, |archive| {
             archive.begin(&stem.replace(char::is_whitespace, "_"))?;
             write_matrix(archive, frames, arguments.compress, |_| {})
         })
@@ -153,30 +162,35 @@ impl Arguments {
     }
 }
 
-fn usage(message: &str) -> anyhow::Error {
-    clap::Error::raw(ErrorKind::InvalidValue, format!("{message}\n")).into()
-}
-
 fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-/// Lets `fill` write an archive, then writes its script file beside it.
-fn write_archive(
-    path: &Path,
-    fill: impl FnOnce(&mut ArchiveWriter<&mut dyn Write>) -> Result<()>,
-) -> Result<()> {
+type Archive<'a> = ArchiveWriter<&'a mut dyn Write>;
+
+/// Lets `fill` write an archive, and returns the text of its script file. An older one is removed
+/// before the archive is replaced, since it would point at the wrong matrices.
+fn write_archive(path: &Path, fill: impl FnOnce(&mut Archive) -> Result<()>) -> Result<String> {
     let mut script = String::new();
     write_to(Some(path), |out| {
-        let mut archive = ArchiveWriter::new(out);
+        let mut archive = ArchiveWriter::new(&mut *out as &mut dyn Write);
         fill(&mut archive)?;
         script = archive.into_script(&std::path::absolute(path)?);
-        Ok(())
+        out.flush()?;
+        if is_standard_stream(path) { Ok(()) } else { remove(&path.with_extension("scp")) }
     })?;
-    if is_standard_stream(path) {
-        return Ok(());
-    }
-    write_text(&path.with_extension("scp"), &script)
+    Ok(script)
+}
+
+/// The same, with the script file written beside it.
+fn write_with_script(path: &Path, fill: impl FnOnce(&mut Archive) -> Result<()>) -> Result<()> {
+    let script = write_archive(path, fill)?;
+    if is_standard_stream(path) { Ok(()) } else { write_text(&path.with_extension("scp"), &script) }
+}
+
+fn remove(path: &Path) -> Result<()> {
+    let removed = if path.is_file() { std::fs::remove_file(path) } else { Ok(()) };
+    removed.with_context(|| format!("cannot replace {}", path.display()))
 }
 
 fn write_text(path: &Path, text: &str) -> Result<()> {

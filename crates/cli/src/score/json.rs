@@ -10,17 +10,17 @@ pub(super) fn results(reports: &[Report]) -> Value {
 }
 
 fn hypothesis(report: &Report) -> Value {
-    let mut object = json!({ "name": report.name, "scores": {} });
-    for row in report.rows() {
+    let mut object = json!({ "name": report.tally.name, "scores": {} });
+    for row in &report.rows {
         object["scores"][&row.measure][row.unit] = counts(row.counts);
         if let Some(gain) = row.gain {
             object["against_first"][&row.measure][row.unit] = difference(gain);
         }
     }
-    if let Some(oracle) = report.oracle {
+    if let Some(oracle) = report.tally.oracle {
         object["nbest"] = oracle.longest.into();
     }
-    if let Some(words) = report.alignment.as_ref().map(|alignment| alignment.words) {
+    if let Some(words) = report.word_errors() {
         object["word_errors"] = json!({
             "reference": words.reference, "substitutions": words.substitutions,
             "deletions": words.deletions, "insertions": words.insertions, "rate": words.rate(),
@@ -31,8 +31,8 @@ fn hypothesis(report: &Report) -> Value {
             "tokens": times.tokens, "start": times.start, "middle": times.middle, "end": times.end,
         });
     }
-    if !report.errors.is_empty() {
-        let errors = report.errors.iter().map(|error| {
+    if !report.tally.errors.is_empty() {
+        let errors = report.tally.errors.iter().map(|error| {
             let [before, text, after] = &error.text;
             json!({ "id": error.id, "error": error.error, "before": before, "text": text, "after": after })
         });

@@ -7,17 +7,17 @@ use yodomi_score::{Counts, Difference};
 use super::Report;
 
 pub(super) fn write(out: &mut dyn Write, reports: &[Report]) -> Result<()> {
-    let names = reports.iter().flat_map(Report::rows).map(|row| row.measure.len());
+    let names = reports.iter().flat_map(|report| &report.rows).map(|row| row.measure.len());
     let width = names.max().unwrap_or(0);
     for (index, report) in reports.iter().enumerate() {
-        writeln!(out, "{}{}", if index == 0 { "" } else { "\n" }, report.name)?;
+        writeln!(out, "{}{}", if index == 0 { "" } else { "\n" }, report.tally.name)?;
         writeln!(out, "{:width$}  unit      ref     hyp correct      P      R     F1  error", "")?;
-        let rows = report.rows();
-        for row in &rows {
+        let rows = &report.rows;
+        for row in rows {
             writeln!(out, "{:width$}  {:5} {}", row.measure, row.unit, counts(row.counts))?;
         }
-        if let Some(alignment) = &report.alignment {
-            writeln!(out, "{alignment}")?;
+        if let Some(line) = report.word_error_line() {
+            writeln!(out, "{line}")?;
         }
         if let Some(times) = report.times {
             let [start, middle, end] = [times.start, times.middle, times.end].map(|s| s * 1e3);
@@ -28,13 +28,13 @@ pub(super) fn write(out: &mut dyn Write, reports: &[Report]) -> Result<()> {
             )?;
         }
         if rows.iter().any(|row| row.gain.is_some()) {
-            writeln!(out, "\n{} against {}", report.name, reports[0].name)?;
+            writeln!(out, "\n{} against {}", report.tally.name, reports[0].tally.name)?;
             writeln!(out, "{:width$}  unit  F1 gain      95% interval       p", "")?;
         }
         for (row, gain) in rows.iter().filter_map(|row| Some((row, row.gain?))) {
             writeln!(out, "{:width$}  {:5} {}", row.measure, row.unit, difference(gain))?;
         }
-        for error in &report.errors {
+        for error in &report.tally.errors {
             let [before, wrong, after] = &error.text;
             writeln!(out, "{}\t{}\t{before}«{wrong}»{after}", error.id, error.error)?;
         }

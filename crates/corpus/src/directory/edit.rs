@@ -34,14 +34,12 @@ const CARRIED: [(&str, Key); 8] = [
 ];
 
 impl Key {
-    /// As in Kaldi, an utterance without a speaker or recording is its own.
     fn of(self, utterance: &Utterance) -> &str {
-        let name = match self {
-            Key::Utterance => None,
-            Key::Speaker => utterance.speaker.as_ref(),
-            Key::Recording => utterance.recording.as_ref(),
-        };
-        name.unwrap_or(&utterance.id)
+        match self {
+            Key::Utterance => &utterance.id,
+            Key::Speaker => utterance.speaker_or_id(),
+            Key::Recording => utterance.recording_or_id(),
+        }
     }
 }
 
@@ -159,6 +157,10 @@ impl Bundle {
     /// When a name means different things in the two, their features are of different kinds, or
     /// only one is annotated.
     pub fn combine(&mut self, other: Self) -> Result<()> {
+        // An empty shard has no annotations file, and goes with anything.
+        if self.data.utterances.is_empty() {
+            self.data.annotated = other.data.annotated;
+        }
         if let Some(cause) = self.conflict(&other) {
             return Err(Error::content(&other.origin, cause));
         }
@@ -169,7 +171,7 @@ impl Bundle {
     }
 
     fn conflict(&self, other: &Self) -> Option<String> {
-        if self.data.annotated != other.data.annotated {
+        if self.data.annotated != other.data.annotated && !other.data.utterances.is_empty() {
             return Some("annotated and unannotated utterances cannot share a directory".into());
         }
         if let (Some(ours), Some(theirs)) = (&self.feature_settings, &other.feature_settings)

@@ -1,16 +1,21 @@
 //! Kaldi data directories. `docs/data.md` describes their files.
 
 mod edit;
+mod listing;
+mod lookup;
 mod read;
 mod soft;
 mod table;
 mod validate;
+mod word_times;
 mod write;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub use edit::Bundle;
+pub use listing::Listing;
+pub use read::Reader;
 use rustc_hash::FxHashMap;
 pub use soft::SoftLabel;
 use yodomi_transcript::{Kind, Utterance};

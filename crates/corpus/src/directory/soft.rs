@@ -1,9 +1,8 @@
 //! The file `soft`: a teacher's probabilities, as `UTTERANCE 3:reparandum=0.82 4:filler=1`.
 
-use rustc_hash::FxHashMap;
-use yodomi_transcript::{Kind, Utterance};
+use yodomi_transcript::Kind;
 
-use super::table::Table;
+use super::table::Row;
 use crate::Result;
 
 /// The probability that a token is part of a disfluency of one kind.
@@ -17,29 +16,16 @@ pub struct SoftLabel {
     pub p: f32,
 }
 
-pub(super) fn read(
-    table: &Table,
-    utterances: &[Utterance],
-) -> Result<FxHashMap<String, Vec<SoftLabel>>> {
-    let mut rows = table.index()?;
-    let mut labels = FxHashMap::default();
-    for utterance in utterances {
-        let Some(row) = rows.remove(utterance.id.as_str()) else { continue };
-        let tokens = utterance.tokens.len();
-        let label = |field: &str| {
-            parse(field).filter(|label| label.token < tokens).ok_or_else(|| {
-                row.error(format!(
-                    "\"{field}\" is not INDEX:KIND=P, with an index below {tokens} and P from 0 to 1"
-                ))
-            })
-        };
-        let own = row.value.split_whitespace().map(label).collect::<Result<_>>()?;
-        labels.insert(utterance.id.clone(), own);
-    }
-    match table.rows().find(|row| rows.contains_key(row.key)) {
-        Some(stray) => Err(stray.error("no such utterance in \"text\"")),
-        None => Ok(labels),
-    }
+/// The labels of an utterance with so many tokens.
+pub(super) fn read(row: &Row, tokens: usize) -> Result<Vec<SoftLabel>> {
+    let label = |field: &str| {
+        parse(field).filter(|label| label.token < tokens).ok_or_else(|| {
+            row.error(format!(
+                "\"{field}\" is not INDEX:KIND=P, with an index below {tokens} and P from 0 to 1"
+            ))
+        })
+    };
+    row.value.split_whitespace().map(label).collect()
 }
 
 fn parse(field: &str) -> Option<SoftLabel> {

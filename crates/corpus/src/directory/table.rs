@@ -1,5 +1,6 @@
 //! Kaldi's tables: one line per key, with the value after the first white space.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
@@ -15,7 +16,7 @@ pub(super) struct Table {
 #[derive(Clone, Copy)]
 pub(super) struct Row<'a> {
     path: &'a Path,
-    line: usize,
+    pub line: usize,
     pub key: &'a str,
     pub value: &'a str,
 }
@@ -29,10 +30,21 @@ impl Table {
     }
 
     pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
-        numbered_lines(&self.content).map(|(line, text)| {
-            let (key, value) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
-            Row { path: &self.path, line, key, value: value.trim_start() }
+        self.rows_in(0..self.content.len(), 1)
+    }
+
+    /// The rows in a stretch of it that begins on `first_line`.
+    pub fn rows_in(&self, bytes: Range<usize>, first_line: usize) -> impl Iterator<Item = Row<'_>> {
+        numbered_lines(&self.content[bytes]).map(move |(line, text)| {
+            let (key, value) = text.split_at(text.find(char::is_whitespace).unwrap_or(text.len()));
+            Row { path: &self.path, line: first_line + line - 1, key, value: value.trim_start() }
         })
+    }
+
+    /// Where one of its rows lies.
+    pub fn bytes_of(&self, row: &Row) -> Range<usize> {
+        let offset = |part: &str| part.as_ptr().addr() - self.content.as_ptr().addr();
+        offset(row.key)..offset(row.value) + row.value.len()
     }
 
     /// The rows by key, of which none may come twice.
@@ -40,7 +52,7 @@ impl Table {
         let mut index = FxHashMap::default();
         for row in self.rows() {
             if let Some(first) = index.insert(row.key, row) {
-                return Err(row.error(format!("it is also on line {}", first.line)));
+                return Err(row.repeats(&first));
             }
         }
         Ok(index)
@@ -50,6 +62,10 @@ impl Table {
 impl<'a> Row<'a> {
     pub fn error(&self, cause: impl std::fmt::Display) -> Error {
         Error::line(self.path, self.line, format!("{}: {cause}", self.key))
+    }
+
+    pub fn repeats(&self, first: &Row) -> Error {
+        self.error(format!("it is also on line {}", first.line))
     }
 
     /// The first `N` fields of the value, which `expected` names.

@@ -100,8 +100,8 @@ fn speaker_table(sorted: &[&Utterance]) -> String {
 
 fn segment(utterance: &Utterance) -> Option<String> {
     Some(match (&utterance.recording, utterance.time) {
-        (recording, Some(time)) => {
-            let recording = recording.as_ref().unwrap_or(&utterance.id);
+        (_, Some(time)) => {
+            let recording = utterance.recording_or_id();
             format!("{recording} {:.3} {:.3}", rounded(time.start), rounded(time.end))
         }
         (recording, None) => format!("{} 0 -1", recording.as_ref()?),

@@ -89,6 +89,31 @@ impl<W: Write> ArchiveWriter<W> {
         Ok(())
     }
 
+    /// Whether it has no entry yet.
+    pub fn is_empty(&self) -> bool {
+        self.offsets.is_empty()
+    }
+
+    /// Copies another archive, whose `entries` are each a key and the size of its matrix.
+    ///
+    /// # Errors
+    /// If the output fails, or `source` holds other entries.
+    pub fn append(&mut self, source: impl Read, entries: &[(String, u64)]) -> io::Result<()> {
+        let mut source = BufReader::with_capacity(1 << 18, source);
+        let mismatch = || invalid("it is cut off, or belongs to another run");
+        for (key, bytes) in entries {
+            let mut found = Vec::new();
+            (&mut source).take(MAX_KEY_BYTES).read_until(b' ', &mut found)?;
+            self.begin(key)?;
+            if found.trim_ascii() != key.as_bytes()
+                || io::copy(&mut (&mut source).take(*bytes), self)? != *bytes
+            {
+                return Err(mismatch());
+            }
+        }
+        if source.fill_buf()?.is_empty() { Ok(()) } else { Err(mismatch()) }
+    }
+
     /// The text of the script file for this archive, once it lies at `path`, sorted by key.
     pub fn into_script(mut self, path: &Path) -> String {
         self.offsets.sort();

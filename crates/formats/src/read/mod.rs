@@ -47,8 +47,13 @@ pub(crate) fn read(format: Format, source: &str, options: &ReadOptions) -> Resul
 
 /// Whether a file that begins with `text` can be divided at any line end.
 pub(crate) fn is_line_by_line(format: Format, text: &str) -> bool {
-    matches!(format, Format::Text | Format::Kaldi)
-        || format == Format::Jsonl
+    !format.is_running() && is_made_of_lines(format, text)
+}
+
+/// Whether any run of the lines of a file that begins with `text` is a file of the same format.
+pub(crate) fn is_made_of_lines(format: Format, text: &str) -> bool {
+    matches!(format, Format::Text | Format::Kaldi | Format::Ctm | Format::Stm)
+        || matches!(format, Format::Jsonl | Format::Lhotse)
             && rows(text).next().is_some_and(|row| row.trim_end().ends_with('}'))
 }
 

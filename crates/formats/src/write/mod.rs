@@ -72,6 +72,11 @@ const NAMES: [(Output, &[&str]); 12] = [
 ];
 
 impl Output {
+    /// Whether writing documents to several outputs, and joining those, equals writing to one.
+    pub fn can_be_joined(self) -> bool {
+        !matches!(self, Self::Html | Self::TextGrid | Self::Elan | Self::Chat | Self::Audacity)
+    }
+
     /// The output that the extension of `path` stands for.
     pub fn for_path(path: &Path) -> Option<Output> {
         extension(path)?.parse().ok()

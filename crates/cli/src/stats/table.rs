@@ -1,55 +1,14 @@
-//! `yodomi stats`.
+//! The counts as a table or CSV.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::ensure;
 use tabwriter::TabWriter;
 use yodomi_formats::{Counts, Tally};
 use yodomi_transcript::{Kind, Lang};
 
-use crate::batch::for_each_input;
-use crate::input::ReadArguments;
-use crate::labeller::{LabelArguments, Labeller};
-use crate::output::{protect_inputs, write_to};
-
-/// Count disfluencies, and give their rates per file and speaker
-#[derive(clap::Args)]
-pub struct Arguments {
-    /// Transcripts or data directories; - is standard input
-    #[arg(value_name = "INPUT", required = true)]
-    inputs: Vec<PathBuf>,
-
-    /// Write here instead of to standard output
-    #[arg(short, long, value_name = "PATH")]
-    output: Option<PathBuf>,
-
-    /// Format of the output [default: csv if -o ends in .csv, else table]
-    #[arg(long, value_name = "FORMAT")]
-    to: Option<Layout>,
-
-    /// Whose labels to count [default: the file's if it has any, else the model's]
-    #[arg(long, value_name = "WHOSE")]
-    labels: Option<Labels>,
-
-    #[command(flatten)]
-    read: ReadArguments,
-
-    #[command(flatten)]
-    label: LabelArguments,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Layout {
-    Table,
-    Csv,
-}
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Labels {
-    File,
-    Model,
-}
+use super::{Counted, Labels, Layout};
+use crate::output::write_to;
 
 /// One speaker of a file, or all of them.
 struct Row {
@@ -60,61 +19,32 @@ struct Row {
     counts: Counts,
 }
 
-pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
-    let (inputs, output) = (&arguments.inputs, arguments.output.as_deref());
-    ensure!(
-        arguments.label.audio.is_none() || inputs.len() == 1,
-        "--audio goes with one transcript"
-    );
-    protect_inputs(inputs.iter().chain(&arguments.label.audio), &arguments.output)?;
-    let labeller = arguments.label.labeller()?;
-    let mut rows = Vec::new();
-    let failures = for_each_input(
-        inputs,
-        |input| count(input, arguments, &labeller),
-        |more| {
-            rows.extend(more);
-            Ok(())
-        },
-    )?;
+pub(super) fn write(
+    output: Option<&Path>,
+    layout: Option<Layout>,
+    all: &[Counted],
+) -> anyhow::Result<()> {
+    let rows: Vec<Row> = all.iter().flat_map(rows).collect();
     let is_csv =
         output.and_then(Path::extension).is_some_and(|end| end.eq_ignore_ascii_case("csv"));
     write_to(output, |out| {
-        match arguments.to.unwrap_or(if is_csv { Layout::Csv } else { Layout::Table }) {
+        match layout.unwrap_or(if is_csv { Layout::Csv } else { Layout::Table }) {
             Layout::Table => write_table(out, &rows),
             Layout::Csv => write_csv(out, &rows),
         }
-    })?;
-    failures.into_result()
+    })
 }
 
-fn count(input: &Path, arguments: &Arguments, labeller: &Labeller) -> anyhow::Result<Vec<Row>> {
-    let (mut tally, mut whose) = (Tally::default(), arguments.labels);
-    let (mut by_person, mut by_model) = (false, false);
-    for document in labeller.documents(input, &arguments.read.options(), false)? {
-        let mut document = document?;
-        let has_labels = document.utterances().iter().any(|u| !u.disfluencies.is_empty());
-        if *whose.get_or_insert(if has_labels { Labels::File } else { Labels::Model })
-            == Labels::Model
-        {
-            if input.is_dir() {
-                document = labeller.label_directory(input)?;
-            } else {
-                labeller.label(&mut document)?;
-            }
-        }
-        for found in document.utterances().iter().flat_map(|utterance| &utterance.disfluencies) {
-            *(if found.p.is_some() { &mut by_model } else { &mut by_person }) = true;
-        }
-        tally.add(document.utterances());
-    }
+fn rows(counted: &Counted) -> Vec<Row> {
+    let mut tally = Tally::default();
+    counted.speakers.iter().for_each(|counts| tally.merge(counts.clone()));
     let row = |counts: &Counts, speaker: &str| Row {
-        file: input.display().to_string(),
+        file: counted.file.clone(),
         speaker: speaker.to_owned(),
-        labels: match (by_person, by_model) {
+        labels: match (counted.by_person, counted.by_model) {
             (true, true) => "person+model",
             (true, false) => "person",
-            (false, false) if whose == Some(Labels::File) => "none",
+            (false, false) if counted.whose == Labels::File => "none",
             (false, _) if counts.lang.is_none() => "none",
             (false, _) => "model",
         },
@@ -128,7 +58,7 @@ fn count(input: &Path, arguments: &Arguments, labeller: &Labeller) -> anyhow::Re
     if rows.is_empty() {
         rows.push(row(&Counts::default(), "(all)"));
     }
-    Ok(rows)
+    rows
 }
 
 const COLUMNS: [&str; 8] =
