@@ -19,13 +19,13 @@ if run_stage 0 "data directories"; then
 fi
 
 if run_stage 1 "a tagger of every kind, on text and word times"; then
-  yodomi train "$here/conf/text.toml" --train "$data/ami/train" --dev "$data/ami/dev" -o "$exp/text"
+  spread train "$here/conf/text.toml" --train "$data/ami/train" --dev "$data/ami/dev" -o "$exp/text"
 fi
 
 if run_stage 2 "its scores"; then
   for part in dev test; do
-    yodomi tag "$data/ami/$part" --model "$exp/text" --no-guards -o "$exp/text/$part.jsonl"
-    yodomi score "$data/ami/$part" "$exp/text/$part.jsonl" | tee "$exp/text/$part.txt"
+    spread tag "$data/ami/$part" --model "$exp/text" --no-guards -o "$exp/text/$part.jsonl"
+    spread score "$data/ami/$part" "$exp/text/$part.jsonl" | tee "$exp/text/$part.txt"
   done
 fi
 

@@ -9,6 +9,10 @@ stop_stage=99 # the last
 data=data
 exp=exp
 common=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+# shellcheck source=recipes/common/launch.sh
+. "$common/launch.sh"
+# shellcheck source=recipes/common/steps.sh
+. "$common/steps.sh"
 
 die() {
   echo "$0: $*" >&2
@@ -21,6 +25,7 @@ while (($#)); do
   if [[ $1 != --* || $# -lt 2 || ! $name =~ ^[a-z_]+$ || -z ${!name+set} ]]; then
     # The recipe's opening comment is its usage.
     sed -n '2,/^$/s/^# \{0,1\}//p' "$0" >&2
+    echo '  --cmd local|slurm|PROGRAM, --nj N, --threads N, --train-threads N   see docs/clusters.md' >&2
     exit 2
   fi
   printf -v "$name" %s "$2"
@@ -28,7 +33,11 @@ while (($#)); do
 done
 
 command -v yodomi >/dev/null || die "yodomi is not on the PATH; install it with: cargo install --path ."
+check_launcher
 mkdir -p "$data" "$exp"
+# What a recipe passes on to another that it calls.
+# shellcheck disable=SC2034
+shared_options=(--data "$data" --exp "$exp" --cmd "$cmd" --nj "$nj" --threads "$threads" --train-threads "$train_threads")
 
 # run_stage NUMBER TITLE: succeeds if that stage is to run.
 run_stage() {
@@ -44,28 +53,29 @@ need_directory() {
 # make_features DIR RATE: for its train, dev and test sets.
 make_features() {
   for part in train dev test; do
-    yodomi features "$1/$part" --kind full --sample-rate "$2" --compress
+    alongside spread features "$1/$part" --kind full --sample-rate "$2" --compress
   done
+  await
 }
 
 # speak SOURCE TARGET [OPTION...]: gives the sets in SOURCE synthetic speech.
 speak() {
-  PYTHONPATH=$common "${PYTHON:-python3}" -m synthetic "$@"
+  PYTHONPATH=$common once "$2" "${PYTHON:-python3}" -m synthetic "$@"
 }
 
 # fine_tune ENCODER OUTPUT OPTION...: fine-tunes a pretrained text encoder; see docs/teacher.md.
 fine_tune() {
-  PYTHONPATH=$common "${PYTHON:-python3}" -m teacher "$1" -o "$2" "${@:3}"
+  PYTHONPATH=$common once "$2" "${PYTHON:-python3}" -m teacher "$1" -o "$2" "${@:3}"
 }
 
 # make_teacher ENCODER OUTPUT OPTION...: makes a model of a fine-tuned encoder.
 make_teacher() {
-  yodomi train "$common/conf/teacher.toml" --set "parts.encoder=$1" -o "$2" "${@:3}"
+  spread train "$common/conf/teacher.toml" --set "parts.encoder=$1" -o "$2" "${@:3}"
 }
 
-# teach MODEL SOURCE TARGET: gives a set the model's soft labels, unless it has them already.
+# teach MODEL SOURCE TARGET: gives a set the model's soft labels.
 teach() {
-  [[ $3/text -nt $1/model.safetensors && $3/text -nt $2/text ]] || yodomi data teach "$2" --model "$1" -o "$3"
+  spread data teach "$2" --model "$1" -o "$3"
 }
 
 # untimed SOURCE TARGET [N]: copies a set without its times, with N sentences of a speaker on each line.
@@ -101,8 +111,9 @@ train_tables() {
     read -r name change <<<"$row"
     local system=("$3/lexical.toml")
     [[ -z $change ]] || system=("$1" --set "$change")
-    yodomi train "${system[@]}" --train "$2/train" --dev "$2/dev" -o "$3/$name"
+    alongside spread train "${system[@]}" --train "$2/train" --dev "$2/dev" -o "$3/$name"
   done
+  await
 }
 
 # score_tables SET MODELS [SCORE OPTION...]: prints both tables for one data directory, and a control.
@@ -112,20 +123,21 @@ score_tables() {
   out=$models/$(basename "$set")
   mkdir -p "$out"
   for row in "${table_rows[@]}"; do
-    yodomi tag "$set" --model "$models/${row%% *}" --no-guards --retime -o "$out/${row%% *}.jsonl"
+    alongside spread tag "$set" --model "$models/${row%% *}" --no-guards --retime -o "$out/${row%% *}.jsonl"
   done
-  yodomi tag "$set" --model "$models/location" --no-guards --retime --precision f32 -o "$out/location-f32.jsonl"
+  alongside spread tag "$set" --model "$models/location" --no-guards --retime --precision f32 -o "$out/location-f32.jsonl"
 
   # The control gives each utterance the audio of the one before it.
   yodomi data combine "$set" -o "$out/shifted"
   awk '{ id[NR] = $1; at[NR] = $2 } END { for (n = 1; n <= NR; n++) print id[n], at[(n + NR - 2) % NR + 1] }' \
     "$set/feats.scp" >"$out/shifted/feats.scp"
-  yodomi tag "$out/shifted" --model "$models/location" --no-guards --retime -o "$out/other-audio.jsonl"
+  alongside spread tag "$out/shifted" --model "$models/location" --no-guards --retime -o "$out/other-audio.jsonl"
+  await
 
   echo "# Table IV: inputs, each compared with the lexical model"
-  yodomi score "$set" "$out"/{lexical,acoustic,prosodic,location}.jsonl "$@"
+  spread score "$set" "$out"/{lexical,acoustic,prosodic,location}.jsonl "$@"
   echo "# Table V: attention, each compared with uniform weights"
-  yodomi score "$set" "$out"/{uniform,content,location}.jsonl "$@"
+  spread score "$set" "$out"/{uniform,content,location}.jsonl "$@"
   echo "# Controls: another utterance's audio, and f32 in place of int8"
-  yodomi score "$set" "$out"/{location,other-audio,location-f32}.jsonl "$@"
+  spread score "$set" "$out"/{location,other-audio,location-f32}.jsonl "$@"
 }

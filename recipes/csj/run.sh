@@ -21,7 +21,7 @@ merged=(--merge filler+backchannel)
 # choose SOURCE SET PATTERN: makes a set of the recordings that match, and lists them in SET.list.
 choose() {
   cut -d' ' -f2 "$data/csj/$1/segments" | sort -u | grep -E "$3" >"$sets/$2.list"
-  yodomi data subset "$data/csj/$1" --recordings "$sets/$2.list" -o "$sets/$2"
+  once "$sets/$2" yodomi data subset "$data/csj/$1" --recordings "$sets/$2.list" -o "$sets/$2"
 }
 
 # count SET PAPER'S FIGURES: prints two rows of Tables II and III.
@@ -35,7 +35,7 @@ count() {
 
 # train CONFIG SET NAME [OPTION...]
 train() {
-  yodomi train "$1" --train "$sets/$2" --dev "$sets/dev" -o "$exp/$3" "${@:4}"
+  spread train "$1" --train "$sets/$2" --dev "$sets/dev" -o "$exp/$3" "${@:4}"
 }
 
 if ((stage <= 4 && stop_stage >= 4)); then
@@ -52,7 +52,7 @@ if run_stage 0 "data directories"; then
   choose train train '^[AM].*([^27].|[27][^5])$'
   choose train held-out '^[AM].*[27]5$'
   choose dev dev '^[AM]'
-  yodomi data combine "$data/csj/eval1" "$data/csj/eval2" -o "$sets/test"
+  once "$sets/test" yodomi data combine "$data/csj/eval1" "$data/csj/eval2" -o "$sets/test"
   {
     echo "set counts characters sentences hours fillers fragments"
     count train "5M 149K 268 203K 42K"
@@ -63,7 +63,7 @@ fi
 
 if run_stage 1 "features"; then
   make_features "$sets" 16000
-  yodomi features "$sets/held-out" --kind full --sample-rate 16000 --compress
+  spread features "$sets/held-out" --kind full --sample-rate 16000 --compress
 fi
 
 if run_stage 2 "the paper's six models"; then
@@ -91,8 +91,8 @@ fi
 
 if run_stage 6 "its scores, each compared with the tagger's"; then
   for system in tagger fused; do
-    yodomi tag "$sets/test" --model "$exp/$system" --no-guards -o "$exp/$system/test.jsonl"
+    spread tag "$sets/test" --model "$exp/$system" --no-guards -o "$exp/$system/test.jsonl"
   done
-  yodomi score "$sets/test" "$exp"/{tagger,fused}/test.jsonl "$exp/tables/test/location.jsonl" \
+  spread score "$sets/test" "$exp"/{tagger,fused}/test.jsonl "$exp/tables/test/location.jsonl" \
     "${merged[@]}" | tee "$exp/test.txt"
 fi

@@ -52,7 +52,7 @@ fi
 if run_stage 3 "the tagger"; then
   "${PYTHON:-python3}" "$here/../en/local/rewordings.py" "$data/ami/train" "$taught"/{ami,primock57} \
     --tries 25000 -o "$sets/reworded-open"
-  yodomi train "$here/conf/tagger.toml" --train "$data/ami/train" --train "$data/ami/train" \
+  spread train "$here/conf/tagger.toml" --train "$data/ami/train" --train "$data/ami/train" \
     --train "$data/disfl-qa/train" --train "$taught/ami" --train "$taught/earnings22" --train "$taught/primock57" \
     --train "$sets/generated" --train "$sets/echoes" --train "$sets/reworded-open" \
     --dev "$data/ami/dev" --dev "$data/disfl-qa/dev" -o "$models/tagger"
@@ -62,8 +62,9 @@ if run_stage 4 "scores, without the guards and with them; on Switchboard too, if
   for set in {"$data"/{ami,swbd}/,"$sets"/{plain,written}-}{dev,test}; do
     [[ -d $set ]] || continue
     echo "# $set"
-    yodomi tag "$set" --model "$models/tagger" --no-guards -o "$models/tagger.jsonl"
-    yodomi tag "$set" --model "$models/tagger" -o "$models/guarded.jsonl"
-    yodomi score "$set" "$models"/{tagger,guarded}.jsonl --preset whole-words
+    out=$models/tagged/${set#"$data"/}
+    spread tag "$set" --model "$models/tagger" --no-guards -o "$out/tagger.jsonl"
+    spread tag "$set" --model "$models/tagger" -o "$out/guarded.jsonl"
+    spread score "$set" "$out"/{tagger,guarded}.jsonl --preset whole-words
   done | tee "$models/scores.txt"
 fi

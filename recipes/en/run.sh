@@ -37,12 +37,12 @@ speech=(--train "$sets/train-less" --train "$data/ami/train" --train "$data/disf
 dev=(--dev "$sets/plain-dev" --dev "$data/disfl-qa/dev")
 
 if run_stage 1 "the tagger"; then
-  yodomi train "$here/conf/tagger.toml" "${speech[@]}" --train "$sets/generated" \
+  spread train "$here/conf/tagger.toml" "${speech[@]}" --train "$sets/generated" \
     "${dev[@]}" --dev "$data/swbd/dev" --dev "$data/synthetic/dev" -o "$models/first"
 fi
 
 if run_stage 2 "more plain and unsegmented text, and fluent speech that repeats itself"; then
-  yodomi train "$here/conf/tagger.toml" --init "$models/first" "${speech[@]}" --train "$sets/generated-half" \
+  spread train "$here/conf/tagger.toml" --init "$models/first" "${speech[@]}" --train "$sets/generated-half" \
     --train "$sets/echoes" --train "$sets/joined-train" "${dev[@]}" --dev "$data/swbd/dev" --dev "$sets/joined-dev" \
     -o "$models/tagger" --set 'select=["reparandum"]' --set 'training={epochs=2, learning-rate=0.0007, seed=2}' \
     --set 'augmentation={join=0.15, plain=0.6, drop-fragments=0.6, drop-times=0.5}' --set tagger.dropout=0.25
@@ -69,44 +69,45 @@ fi
 if run_stage 5 "the student, and then more unsegmented text"; then
   always=(--train="$data"/{ami,disfl-qa,synthetic}/train --train "$data/taught/ami")
   written=(--train="$sets"/{generated-half,echoes})
-  yodomi train "$here/conf/student.toml" --init "$models/tagger" --train="$sets"/{taught-swbd,train-less} "${always[@]}" \
+  spread train "$here/conf/student.toml" --init "$models/tagger" --train="$sets"/{taught-swbd,train-less} "${always[@]}" \
     --train="$data"/taught/{earnings22,primock57} --train "$sets/taught-reworded" "${written[@]}" \
     "${dev[@]}" --dev "$data/swbd/dev" -o "$models/student"
-  yodomi train "$here/conf/student.toml" --init "$models/student" --train="$sets"/{taught-swbd,joined-train} "${always[@]}" \
+  spread train "$here/conf/student.toml" --init "$models/student" --train="$sets"/{taught-swbd,joined-train} "${always[@]}" \
     --train "$data/taught/primock57" "${written[@]}" "${dev[@]}" --dev "$data/swbd/dev" --dev "$sets/joined-dev" \
     --set 'training={epochs=1, learning-rate=0.0008, seed=4}' --set augmentation.join=0.4 --set tagger.dropout=0.25 \
     --set keep-init=0.45 -o "$models/final"
 fi
 
 if run_stage 6 "the channel, and the fusion"; then
-  yodomi train "$here/conf/channel.toml" --train "$sets/train-less" --train "$data/disfl-qa/train" \
+  spread train "$here/conf/channel.toml" --train "$sets/train-less" --train "$data/disfl-qa/train" \
     --dev "$sets/plain-dev" -o "$models/channel"
-  yodomi train "$here/conf/fused.toml" --set "parts.tagger=$models/final" --set "parts.channel=$models/channel" \
+  spread train "$here/conf/fused.toml" --set "parts.tagger=$models/final" --set "parts.channel=$models/channel" \
     --train="$sets"/{held-out,plain-held-out,timed-held-out,joined-held-out,generated-rest} "${dev[@]}" -o "$models/fused"
 fi
 
 if run_stage 7 "scores: the fused model, its tagger alone, and with the guards"; then
-  tag=(yodomi tag --model "$models/fused")
+  fused=(--model "$models/fused")
   for set in {"$sets"/{plain,joined}-,"$data"/{swbd-whole-words,swbd,ami}/}{dev,test} "$data/disfl-qa/dev" "$sets"/written-{dev,test}; do
     echo "# $set"
-    "${tag[@]}" "$set" --no-guards -o "$models/fused.jsonl"
-    "${tag[@]}" "$set" --no-guards --no-rerank -o "$models/tagger.jsonl"
-    "${tag[@]}" "$set" -o "$models/guarded.jsonl"
-    yodomi score "$set" "$models"/{fused,tagger,guarded}.jsonl --preset whole-words
+    out=$models/tagged/${set#"$data"/}
+    spread tag "$set" "${fused[@]}" --no-guards -o "$out/fused.jsonl"
+    spread tag "$set" "${fused[@]}" --no-guards --no-rerank -o "$out/tagger.jsonl"
+    spread tag "$set" "${fused[@]}" -o "$out/guarded.jsonl"
+    spread score "$set" "$out"/{fused,tagger,guarded}.jsonl --preset whole-words
   done | tee "$models/scores.txt"
   cut -d' ' -f2- "$data/disfl-qa/dev/text" | yodomi clean - --model "$models/fused" >"$models/questions.txt"
   "${PYTHON:-python3}" "$here/local/restored.py" "$disfl_qa/dev.json" "$data/disfl-qa/dev/text" "$models/questions.txt"
 fi
 
 if run_stage 8 "the teacher, fused with the channel and the LSTM language models"; then
-  yodomi train "$here/../swbd/conf/fused.toml" --set "parts.tagger=$models/teacher" --set "parts.channel=$exp/johnson/channel" \
+  spread train "$here/../swbd/conf/fused.toml" --set "parts.tagger=$models/teacher" --set "parts.channel=$exp/johnson/channel" \
     --set "parts.lstm=['$exp/johnson/lstm-forward', '$exp/johnson/lstm-backward']" --set fusion.sure=0.03 \
     --train "$sets/zayats-held-out" --dev "$sets/head-dev" -o "$models/teacher-fused"
   for set in zayats/dev zayats/test johnson/test; do
     echo "# swbd-$set"
     for model in teacher teacher-fused; do
-      yodomi tag "$data/swbd-$set" --model "$models/$model" --no-guards -o "$models/$model.jsonl"
+      spread tag "$data/swbd-$set" --model "$models/$model" --no-guards -o "$models/tagged/swbd-$set/$model.jsonl"
     done
-    yodomi score "$data/swbd-$set" "$models"/teacher{,-fused}.jsonl --preset "${set%/*}"
+    spread score "$data/swbd-$set" "$models/tagged/swbd-$set"/teacher{,-fused}.jsonl --preset "${set%/*}"
   done | tee "$models/teacher.txt"
 fi

@@ -21,13 +21,13 @@ sides=$data/swbd-asr
 
 # train NAME ORDER [OPTION...]
 train() {
-  yodomi train "$here/conf/pipeline.toml" --train "$data/swbd/train" --dev "$data/swbd/dev" -o "$models/$1" \
+  spread train "$here/conf/pipeline.toml" --train "$data/swbd/train" --dev "$data/swbd/dev" -o "$models/$1" \
     --set "hassan.order=['${2// /"', '"}']" --set "parts.lexicon=$exp/lexicon" --set "parts.repairs=$repairs" "${@:3}"
 }
 
 # f1 SET HYPOTHESIS: prints its boundary F and edit F.
 f1() {
-  yodomi score "$sides/$1-reference" "$2" --align |
+  spread score "$sides/$1-reference" "$2" --align |
     awk '$1 == "boundary" { boundary = $8 } $1 == "reparandum" && $2 == "token" { edit = $8 }
       END { printf "%8s%8s", boundary, edit }'
 }
@@ -40,7 +40,7 @@ replay() {
 }
 
 if run_stage 0 "data directories, word clusters and parts of speech"; then
-  "$here/../liu/run.sh" --swda "$swda" --times "$times" --asr "$asr" --data "$data" --exp "$exp" --stop-stage 1
+  "$here/../liu/run.sh" --swda "$swda" --times "$times" --asr "$asr" "${shared_options[@]}" --stop-stage 1
 fi
 
 if run_stage 1 "the pipeline, its first two stages alone, and the baseline"; then
@@ -60,7 +60,7 @@ if run_stage 3 "boundary F and edit F of each order: dev and test, reference and
   for name in simple-first no-punctuation sentences-first sentences-last; do
     printf %-16s $name
     for words in dev-verbatim dev test-verbatim test; do
-      yodomi tag "$sides/$words" --model "$models/$name" --no-guards -o "$models/$name/$words.jsonl"
+      spread tag "$sides/$words" --model "$models/$name" --no-guards -o "$models/$name/$words.jsonl"
       f1 "${words%-verbatim}" "$models/$name/$words.jsonl"
     done
     echo

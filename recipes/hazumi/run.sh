@@ -17,7 +17,7 @@ merged=(--merge filler+backchannel)
 
 # train NAME OPTION...
 train() {
-  yodomi train "$here/conf/$1.toml" --dev "$data/hazumi/dev" -o "$exp/$1" "${@:2}"
+  spread train "$here/conf/$1.toml" --dev "$data/hazumi/dev" -o "$exp/$1" "${@:2}"
 }
 
 if run_stage 0 "data directories"; then
@@ -52,14 +52,14 @@ fi
 
 if run_stage 5 "their scores"; then
   for system in tagger fused; do
-    yodomi tag "$data/hazumi/test" --model "$exp/$system" --no-guards -o "$exp/$system/test.jsonl"
+    spread tag "$data/hazumi/test" --model "$exp/$system" --no-guards -o "$exp/$system/test.jsonl"
   done
-  yodomi tag "$data/hazumi/test" --model "$exp/fused" -o "$exp/fused/guarded.jsonl"
-  yodomi tag "$data/synthetic/test" --model "$exp/fused" --no-guards --retime --no-audio -o "$exp/fused/read.jsonl"
-  yodomi tag "$data/synthetic/test" --model "$exp/fused" --no-guards --retime -o "$exp/fused/heard.jsonl"
+  spread tag "$data/hazumi/test" --model "$exp/fused" -o "$exp/fused/guarded.jsonl"
+  spread tag "$data/synthetic/test" --model "$exp/fused" --no-guards --retime --no-audio -o "$exp/fused/read.jsonl"
+  spread tag "$data/synthetic/test" --model "$exp/fused" --no-guards --retime -o "$exp/fused/heard.jsonl"
   {
-    yodomi score "$data/hazumi/test" "$exp"/{tagger/test,fused/test,fused/guarded}.jsonl "${merged[@]}"
-    yodomi score "$data/synthetic/test" "$exp"/fused/{read,heard}.jsonl "${merged[@]}"
+    spread score "$data/hazumi/test" "$exp"/{tagger/test,fused/test,fused/guarded}.jsonl "${merged[@]}"
+    spread score "$data/synthetic/test" "$exp"/fused/{read,heard}.jsonl "${merged[@]}"
   } | tee "$exp/test.txt"
 fi
 
@@ -80,15 +80,15 @@ if run_stage 8 "multilingual BERT as a teacher, and three students"; then
   make_teacher "$exp/encoder" "$exp/teacher" --train "$data/dev-a" --dev "$data/dev-b" \
     --set 'tagger.kinds=["filler", "fragment", "backchannel"]' --set 'select=["filler", "fragment"]'
   # BERT knows no readings and misses most fragments, so the tagger has two votes of three.
-  yodomi data teach "$data/hazumi/train" --model="$exp"/{teacher,tagger,tagger} -o "$data/taught"
+  spread data teach "$data/hazumi/train" --model="$exp"/{teacher,tagger,tagger} -o "$data/taught"
   for seed in 1 2 3; do
-    yodomi train "$here/conf/tagger.toml" --set "parts.dictionary=$dictionary" --init "$exp/tagger" \
+    spread train "$here/conf/tagger.toml" --set "parts.dictionary=$dictionary" --init "$exp/tagger" \
       --train="$data"/{taught,generated/lean,synthetic/train} --dev "$data/hazumi/dev" -o "$exp/student$seed" \
       --set "training={epochs=1, learning-rate=0.001, seed=$seed}" --set keep-init=0.3
   done
   for system in tagger student{1,2,3}; do
-    yodomi tag "$data/hazumi/dev" --model "$exp/$system" --no-guards -o "$exp/$system/dev.jsonl"
+    spread tag "$data/hazumi/dev" --model "$exp/$system" --no-guards -o "$exp/$system/dev.jsonl"
   done
-  yodomi score "$data/hazumi/dev" "$exp"/{tagger,student1,student2,student3}/dev.jsonl "${merged[@]}" |
+  spread score "$data/hazumi/dev" "$exp"/{tagger,student1,student2,student3}/dev.jsonl "${merged[@]}" |
     tee "$exp/students.txt"
 fi

@@ -29,27 +29,27 @@ if run_stage 0 "data directories"; then
 fi
 
 if run_stage 1 "word clusters and parts of speech"; then
-  yodomi train "$here/conf/lexicon.toml" "${sets[@]}" -o "$exp/lexicon"
+  spread train "$here/conf/lexicon.toml" "${sets[@]}" -o "$exp/lexicon"
 fi
 
 if run_stage 2 "the three systems"; then
   for method in hmm maxent crf; do
-    yodomi train "$here/conf/$method.toml" "${sets[@]}" "${lexicon[@]}" -o "$exp/liu/$method"
+    spread train "$here/conf/$method.toml" "${sets[@]}" "${lexicon[@]}" -o "$exp/liu/$method"
   done
 fi
 
 if run_stage 3 "their rows, and the built-in model's"; then
   for model in "$exp"/liu/{hmm,maxent,crf} en; do
-    "$here/local/row.sh" --model "$model" --data "$data" --exp "$exp"
+    "$here/local/row.sh" --model "$model" "${shared_options[@]}"
   done | tee "$exp/liu/table.txt"
 fi
 
 if [[ -n $speech ]] && run_stage 4 "no prosody, word times, and pitch and energy too"; then
   for row in "words liu.prosody.trees=0" "times liu.prosody.audio=false" "audio liu.prosody.audio=true"; do
     model=$exp/liu/prosody/${row%% *}
-    yodomi train "$here/conf/hmm.toml" --train "$speech/train" --dev "$speech/dev" "${lexicon[@]}" \
+    spread train "$here/conf/hmm.toml" --train "$speech/train" --dev "$speech/dev" "${lexicon[@]}" \
       --set "${row#* }" -o "$model"
-    yodomi tag "$speech/test" --model "$model" --no-guards -o "$model.jsonl"
+    spread tag "$speech/test" --model "$model" --no-guards -o "$model.jsonl"
   done
-  yodomi score "$speech/test" "$exp"/liu/prosody/{times,words,audio}.jsonl --align | tee "$exp/liu/prosody.txt"
+  spread score "$speech/test" "$exp"/liu/prosody/{times,words,audio}.jsonl --align | tee "$exp/liu/prosody.txt"
 fi

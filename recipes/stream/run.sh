@@ -23,14 +23,14 @@ if run_stage 0 "data"; then
 fi
 
 if run_stage 1 "en: annotated and generated text, and then model-labelled speech as well"; then
-  yodomi train "$here/conf/first.toml" "${telephone[@]}" "${shared[@]}" --train "$data/en/generated-half" \
+  spread train "$here/conf/first.toml" "${telephone[@]}" "${shared[@]}" --train "$data/en/generated-half" \
     -o "$models/first"
-  yodomi train "$here/conf/en.toml" --init "$models/first" "${telephone[@]}" "${shared[@]}" \
+  spread train "$here/conf/en.toml" --init "$models/first" "${telephone[@]}" "${shared[@]}" \
     --train "$data/en/generated-rest" --train "$taught/earnings22-half" --train "$taught/primock57" -o "$models/en"
 fi
 
 if run_stage 2 "en-open"; then
-  yodomi train "$here/conf/en-open.toml" "${shared[@]}" --train "$taught/ami" --train "$taught/earnings22-half" \
+  spread train "$here/conf/en-open.toml" "${shared[@]}" --train "$taught/ami" --train "$taught/earnings22-half" \
     --train "$taught/primock57" --train "$data/en/generated-half" --dev "$data/ami/dev" -o "$models/en-open"
 fi
 

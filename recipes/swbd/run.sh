@@ -45,7 +45,7 @@ if run_stage 4 "their tables"; then
 fi
 
 if run_stage 5 "the noisy channel, the tagger of repairs, and their fusion"; then
-  "$here/local/run_channel.sh" --data "$data" --exp "$exp"
+  "$here/local/run_channel.sh" "${shared_options[@]}"
 fi
 
 presets=(--train "$data/swbd-zayats/train" --dev "$data/swbd-zayats/dev")
@@ -57,9 +57,9 @@ zayats_rows=(
 )
 
 if run_stage 6 "the taggers of Zayats et al."; then
-  yodomi train "$here/conf/pos.toml" "${presets[@]}" -o "$exp/pos"
+  spread train "$here/conf/pos.toml" "${presets[@]}" -o "$exp/pos"
   for row in "${zayats_rows[@]}"; do
-    yodomi train "$here/conf/zayats.toml" "${presets[@]}" -o "$exp/zayats-${row%% *}" --set "${row#* }" \
+    spread train "$here/conf/zayats.toml" "${presets[@]}" -o "$exp/zayats-${row%% *}" --set "${row#* }" \
       --set "parts.pos=$exp/pos" --set "parts.embeddings=$exp/johnson/lstm-backward"
   done
 fi
@@ -68,8 +68,8 @@ if run_stage 7 "their scores"; then
   for part in dev test; do
     for row in "${zayats_rows[@]}"; do
       model=$exp/zayats-${row%% *}
-      yodomi tag "$data/swbd-zayats/$part" --model "$model" --no-guards -o "$model/$part.jsonl"
-      yodomi score "$data/swbd-zayats/$part" "$model/$part.jsonl" --preset zayats
+      spread tag "$data/swbd-zayats/$part" --model "$model" --no-guards -o "$model/$part.jsonl"
+      spread score "$data/swbd-zayats/$part" "$model/$part.jsonl" --preset zayats
     done | tee "$exp/zayats-$part.txt"
   done
 fi

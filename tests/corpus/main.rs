@@ -2,6 +2,8 @@
 
 mod data;
 mod prepare;
+#[cfg(unix)]
+mod recipe;
 mod recognised;
 mod score;
 mod shards;

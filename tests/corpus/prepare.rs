@@ -1,6 +1,6 @@
 use crate::{Scratch, stereo_sphere, wav};
 
-const CONVERSATION: &str = r#"swda_filename,act_tag,caller,text,pos
+pub const CONVERSATION: &str = r#"swda_filename,act_tag,caller,text,pos
 x,sd,A,"{D Well, } [ [ I, + I ] do-, + {F uh, } --","Well/UH ,/, [ I/PRP ] ,/, I/PRP do-/XX uh/UH"
 x,b,B,# Uh-huh <laughter>. # /,Uh-huh/UH ./.
 x,+,A,-- I don't ] sail. / *[[listen]],I/PRP do/VBP n't/RB sail/^VB ./.
@@ -19,7 +19,7 @@ fn alignment(words: &str) -> String {
 }
 
 /// The word times have the sides the other way round, as in some real conversations.
-fn switchboard() -> Scratch {
+pub fn switchboard() -> Scratch {
     let scratch = Scratch::with(&[
         ("swda/sw00utt/sw_0001_4599.utt.csv", CONVERSATION),
         (
@@ -53,35 +53,6 @@ fn switchboard_with_times_and_audio() {
     scratch.succeed("features out/dev --kind fbank");
     assert_eq!(scratch.values("out/dev/feats.scp").len(), 3);
     scratch.fail("prepare swbd swda out --times ms --audio swda", "found no audio");
-}
-
-#[test]
-#[cfg(unix)]
-fn the_switchboard_recipe_runs_on_the_corpus_own_audio() {
-    let scratch = switchboard();
-    for number in ["2001", "4001"] {
-        scratch.write(&format!("swda/sw00utt/sw_0001_{number}.utt.csv"), CONVERSATION);
-        scratch.write(&format!("ldc/swb1_d1/data/sw0{number}.sph"), stereo_sphere(3));
-        for side in ["A", "B"] {
-            let times = scratch.read(&format!("ms/4/sw4599{side}-ms98-a-penn.text"));
-            scratch.write(&format!("ms/2/sw{number}{side}-ms98-a-penn.text"), times);
-        }
-    }
-    scratch.write(
-        "tiny.toml",
-        "system = 'tagger'\n[training]\nepochs = 1\n[tagger]\nunits = 8\n[tagger.speech]\nunits = 8\n",
-    );
-    let programs = std::path::Path::new(env!("CARGO_BIN_EXE_yodomi")).parent().unwrap();
-    let output =
-        std::process::Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/recipes/swbd/run.sh"))
-            .args("--swda swda --times ms --audio ldc --config tiny.toml --stop-stage 4".split(' '))
-            .env("PATH", format!("{}:{}", programs.display(), std::env::var("PATH").unwrap()))
-            .current_dir(&scratch.0)
-            .output()
-            .unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let tables = scratch.read("exp/tables/test.txt");
-    assert_eq!(tables.matches("median time error").count(), 9, "{tables}");
 }
 
 #[test]

@@ -14,8 +14,8 @@ out=$exp/liu/scores/$name
 mkdir -p "$out"
 for part in dev test; do
   for words in "$part-verbatim" "$part"; do
-    yodomi tag "$data/swbd-asr/$words" --model "$model" --no-guards -o "$out/$words.jsonl"
-    yodomi score "$data/swbd-asr/$part-reference" "$out/$words.jsonl" --align -o "$out/$words.txt"
+    spread tag "$data/swbd-asr/$words" --model "$model" --no-guards -o "$out/$words.jsonl"
+    spread score "$data/swbd-asr/$part-reference" "$out/$words.jsonl" --align -o "$out/$words.txt"
   done
   awk -v row="$name $part" '
     $1 == "reparandum" && $2 == "token" { edits = edits sprintf("%8s", $NF) }

@@ -16,7 +16,7 @@ models=$exp/johnson
 
 # train CONFIG SET NAME [OPTION...]
 train() {
-  yodomi train "$here/../conf/$1.toml" --train "$sets/$2" --dev "$sets/dev" -o "$models/$3" "${@:4}"
+  spread train "$here/../conf/$1.toml" --train "$sets/$2" --dev "$sets/dev" -o "$models/$3" "${@:4}"
 }
 
 if run_stage 0 "6% of the conversations, which only the second pass sees"; then
@@ -53,8 +53,8 @@ if run_stage 5 "scores, each compared with the fused system's"; then
     hypotheses=()
     for system in fused tagger channel lstm-channel fused-lean; do
       hypotheses+=("$models/$system/$part.jsonl")
-      yodomi tag "$sets/$part" --model "$models/$system" --no-guards -o "$models/$system/$part.jsonl"
+      spread tag "$sets/$part" --model "$models/$system" --no-guards -o "$models/$system/$part.jsonl"
     done
-    yodomi score "$sets/$part" "${hypotheses[@]}" --preset johnson | tee "$models/$part.txt"
+    spread score "$sets/$part" "${hypotheses[@]}" --preset johnson | tee "$models/$part.txt"
   done
 fi
