@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use yodomi_clean::CleanOptions;
 use yodomi_corpus::DataDir;
 use yodomi_corpus::prepare::swbd::Preset;
-use yodomi_formats::{Document, Format, ReadOptions};
+use yodomi_formats::{Document, Format, Parts, ReadOptions};
 use yodomi_score::{Options, Pairing, bio, events};
 use yodomi_transcript::encoding::decode;
 use yodomi_transcript::{Kind, Utterance};
@@ -181,7 +181,10 @@ fn read(path: &Path) -> Result<Vec<Utterance>> {
             events::read(&text).context(name.clone())?
         } else if text.trim_start().starts_with('{') {
             let options = ReadOptions { format: Some(Format::Jsonl), ..ReadOptions::default() };
-            Document::from_bytes(&bytes, &name, &options)?.into_utterances()
+            drop(text);
+            let parts = Parts::new(&bytes[..], &name, &options)
+                .map(|part| part.map(Document::into_utterances));
+            parts.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect()
         } else {
             bio::read(&text).with_context(|| format!("{name}, read as BIO columns"))?
         }

@@ -79,9 +79,6 @@ impl Tally {
 
     /// Adds the next shard.
     pub fn add(&mut self, other: Self) {
-        let add = |sums: &mut [Counts], more: &[Counts]| {
-            sums.iter_mut().zip(more).for_each(|(sum, more)| *sum += *more)
-        };
         for (name, more) in other.recordings {
             let sums =
                 self.recordings.entry(name).or_insert_with(|| vec![Default::default(); more.len()]);
@@ -110,15 +107,28 @@ fn curves(
     mut hypothesis: Vec<Utterance>,
     options: &Options,
 ) -> Vec<[Counts; Kind::ALL.len()]> {
-    let count = |step: usize| {
-        let threshold = step as f32 / THRESHOLD_STEPS as f32;
-        for utterance in &mut hypothesis {
-            utterance.disfluencies.retain(|found| found.p.is_none_or(|p| p >= threshold));
+    let mut sums = vec![[Counts::default(); Kind::ALL.len()]; THRESHOLD_STEPS];
+    for (truth, guess) in reference.chunks(1).zip(hypothesis.chunks_mut(1)) {
+        let mut counts = None;
+        for (step, sums) in sums.iter_mut().enumerate() {
+            let (threshold, found) =
+                (step as f32 / THRESHOLD_STEPS as f32, &mut guess[0].disfluencies);
+            // Most steps drop nothing, and then the counts stay.
+            if found.extract_if(.., |found| found.p.is_some_and(|p| p < threshold)).count() > 0 {
+                counts = None;
+            }
+            let counts = counts.get_or_insert_with(|| {
+                let scores = yodomi_score::score(truth, guess, options);
+                Kind::ALL.map(|kind| scores.kind(kind).tokens)
+            });
+            add(sums, counts);
         }
-        let scores = yodomi_score::score(reference, &hypothesis, options);
-        Kind::ALL.map(|kind| scores.kind(kind).tokens)
-    };
-    (0..THRESHOLD_STEPS).map(count).collect()
+    }
+    sums
+}
+
+fn add(sums: &mut [Counts], more: &[Counts]) {
+    sums.iter_mut().zip(more).for_each(|(sum, more)| *sum += *more);
 }
 
 fn in_context(pairs: &Pairs, measure: &Measure, options: &Options) -> Vec<InContext> {

@@ -11,6 +11,7 @@ use std::ffi::OsString;
 use std::io::{self, Read, Seek};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
 
 pub(crate) use encode::Encoding;
 pub(crate) use media::Media;
@@ -18,7 +19,13 @@ pub(crate) use media::Media;
 use crate::Error;
 
 pub(crate) fn is_installed() -> bool {
-    ["ffmpeg", "ffprobe"].iter().all(|program| answer(command(program).arg("-version")).is_some())
+    // Starting either takes longer than cutting a minute of audio.
+    static ANSWER: LazyLock<bool> = LazyLock::new(|| {
+        ["ffmpeg", "ffprobe"]
+            .iter()
+            .all(|program| answer(command(program).arg("-version")).is_some())
+    });
+    *ANSWER
 }
 
 fn command(program: &str) -> Command {
