@@ -3,7 +3,7 @@
 //! Spans nest, so there are two schemes, each with its own CRF: one for the kinds that cannot
 //! overlap each other, and one for repairs, which can contain any of those.
 
-use yodomi_transcript::{Kind, RepairType};
+use yodomi_transcript::{Kind, RepairType, repeated_length};
 
 use crate::Config;
 use crate::sentence::{Sentence, Span};
@@ -198,13 +198,17 @@ pub(crate) fn link_repairs(
     path: &[u8],
     states: usize,
 ) {
-    let mut is_aside = vec![false; path.len()];
-    for span in spans
-        .iter()
-        .filter(|span| matches!(span.kind, Kind::Filler | Kind::EditingTerm | Kind::Marker))
-    {
-        is_aside[span.words.clone()].fill(true);
+    let (mut is_aside, mut is_fragment) = (vec![false; path.len()], vec![false; path.len()]);
+    for span in spans.iter() {
+        match span.kind {
+            Kind::Filler | Kind::EditingTerm | Kind::Marker => {
+                is_aside[span.words.clone()].fill(true)
+            }
+            Kind::Fragment => is_fragment[span.words.clone()].fill(true),
+            Kind::Reparandum | Kind::Backchannel => {}
+        }
     }
+    let form = |word: usize| &*sentence.words[word].form;
     let in_repair =
         |word: &usize| matches!(role(path[*word].into()), Some(Repair | RepairInside | RepairLast));
     let whole = |words: &[usize]| Some(*words.first()?..words.last()? + 1);
@@ -214,9 +218,12 @@ pub(crate) fn link_repairs(
         let marked =
             nearby.find(|word| in_repair(word) || is_edit(path[*word].into())).filter(in_repair);
         let after = (marked.unwrap_or(span.words.end)..path.len()).filter(|&word| !is_aside[word]);
-        let said: Vec<usize> = span.words.clone().filter(|&word| !is_aside[word]).collect();
+        let said = span.words.clone().filter(|&word| !is_aside[word]);
+        let said: Vec<_> =
+            said.map(|word| (form(word), is_fragment[word] || form(word).ends_with('-'))).collect();
         let again: Vec<usize> = after.clone().take(said.len()).collect();
-        if let Some(length) = repeated_length(sentence, &said, &again) {
+        let following: Vec<_> = again.iter().map(|&word| form(word)).collect();
+        if let Some(length) = repeated_length(&said, &following) {
             (span.repair_type, span.repair) =
                 (Some(RepairType::Repetition), whole(&again[..length]));
             continue;
@@ -227,25 +234,6 @@ pub(crate) fn link_repairs(
         span.repair_type =
             Some(if repair.is_empty() { RepairType::Restart } else { RepairType::Correction });
     }
-}
-
-/// If the words `said` are one or more attempts at the words `again`, the length of the longest.
-fn repeated_length(sentence: &Sentence<'_>, said: &[usize], again: &[usize]) -> Option<usize> {
-    let repeats = |word: usize, place: usize| {
-        let (word, other) = (
-            &sentence.words[word].form,
-            again.get(place).map(|&other| &sentence.words[other].form),
-        );
-        other.is_some_and(|other| {
-            word == other || word.strip_suffix('-').is_some_and(|start| other.starts_with(start))
-        })
-    };
-    let (mut length, mut longest) = (0, None);
-    for &word in said {
-        length = 1 + [length, 0].into_iter().find(|&place| repeats(word, place))?;
-        longest = longest.max(Some(length));
-    }
-    longest
 }
 
 #[cfg(test)]
@@ -290,7 +278,7 @@ mod tests {
 
     #[test]
     fn several_attempts_across_an_unlabelled_filler_are_a_repetition() {
-        let utterance = Utterance::new("", "it wa- it was it uh it was late", Some(Lang::En));
+        let utterance = Utterance::new("", "it wa- it was i- uh it was late", Some(Lang::En));
         let mut sentence = Sentence::new(&utterance);
         sentence.spans = vec![reparandum(0..5, Some(6..8), RepairType::Repetition)];
         let path = Scheme::Repairs(8).encode(&sentence);

@@ -12,7 +12,7 @@
 
 use std::ops::Range;
 
-use crate::{Disfluency, Kind, Lang, RepairType, Utterance};
+use crate::{Disfluency, Kind, Lang, RepairType, Utterance, is_repetition};
 
 /// How deep brackets may nest. Switchboard's go six deep.
 pub const MAX_DEPTH: usize = 256;
@@ -172,8 +172,7 @@ struct Cover {
     aside: bool,
 }
 
-/// Compares the two sides without their own disfluencies. A repetition's reparandum is one or more
-/// attempts at the repair, each complete or broken off at a fragment.
+/// Compares the two sides without their own disfluencies.
 fn repair_type(
     utterance: &Utterance,
     cover: &[Cover],
@@ -188,22 +187,10 @@ fn repair_type(
         let outermost = side.clone().map(rank).min();
         side.filter(|&index| Some(rank(index)) == outermost).collect()
     };
-    let spell = |index: usize| {
-        let letters = utterance.word(index).chars().filter(|c| c.is_alphanumeric());
-        letters.flat_map(char::to_lowercase)
-    };
-    let repair: String = own_words(repair).into_iter().flat_map(spell).collect();
-    // What the present attempt has still to say, and whether it may stop here.
-    let (mut rest, mut may_stop) = ("", true);
-    for index in own_words(reparandum) {
-        let word: String = spell(index).collect();
-        let anew = || repair.strip_prefix(&word).filter(|_| may_stop);
-        let Some(after) = rest.strip_prefix(&word).or_else(anew) else {
-            return RepairType::Correction;
-        };
-        (rest, may_stop) = (after, after.is_empty() || cover[index].fragment);
-    }
-    if may_stop { RepairType::Repetition } else { RepairType::Correction }
+    let word = |index: usize| (utterance.word(index), cover[index].fragment);
+    let said: Vec<_> = own_words(reparandum).into_iter().map(word).collect();
+    let repair: Vec<_> = own_words(repair).into_iter().map(|index| utterance.word(index)).collect();
+    if is_repetition(&said, &repair) { RepairType::Repetition } else { RepairType::Correction }
 }
 
 /// Writes an utterance's text with its disfluencies marked.

@@ -8,11 +8,13 @@ pub mod csj;
 mod disfluency;
 pub mod encoding;
 mod language;
+mod repetition;
 mod tokenise;
 mod utterance;
 mod words;
 
 pub use disfluency::{Alternative, Disfluency, Kind, RepairType};
+pub use repetition::{is_repetition, repeated_length};
 pub use tokenise::{non_speech_length, normal_form, tokenise};
 pub use utterance::{Interval, Lang, Token, Utterance};
 pub use words::{Words, is_common_english};
