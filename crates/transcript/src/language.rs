@@ -1,7 +1,7 @@
 //! Choosing the language of a line.
 
 use crate::Lang;
-use crate::tokenise::{is_han, is_kana};
+use crate::tokenise::{is_apostrophe, is_han, is_kana};
 use crate::words::{COMMON_ENGLISH, Words};
 
 /// Common words of other languages in the Latin script, some of which are English too.
@@ -18,6 +18,10 @@ static COMMON_ELSEWHERE: Words = Words::new(
      dat een het ik niet voor zijn att det ett har ikke inte jag jeg och og som til \
      jest nie tak bir dan ini itu saya tidak yang ang mga ng",
 );
+
+/// Those of them that English has too, as rarer words or in names.
+static RARE_IN_ENGLISH: Words =
+    Words::new("au bin con dan de del den die el hay la las le lo los na oui tu van");
 
 static NAME_PARTICLES: Words = Words::new("da de del della di du el la le los van von");
 
@@ -82,10 +86,13 @@ enum Verdict {
 impl Verdict {
     fn on(text: &str) -> Verdict {
         let (mut english, mut foreign, mut latin, mut particles) = (0, 0, 0, 0);
-        let (mut kana, mut han, mut other) = (0, 0, 0);
-        // A word that was broken off belongs to no language.
-        let whole =
-            text.split_whitespace().filter(|word| !(word.is_ascii() && word.ends_with('-')));
+        let (mut kana, mut han, mut other, mut rare) = (0, 0, 0, 0);
+        // A word that was broken off belongs to no language, nor does an address or a code.
+        let is_word = |word: &&str| {
+            let is_latin_script = || !word.contains(|c| is_kana(c) || is_han(c));
+            !(word.is_ascii() && word.ends_with('-') || is_code(word) && is_latin_script())
+        };
+        let whole = text.split_whitespace().filter(is_word);
         let words = whole.flat_map(|word| word.split(|c: char| !c.is_alphabetic()));
         let mut words = words.filter(|word| !word.is_empty()).peekable();
         while let Some(word) = words.next() {
@@ -101,7 +108,9 @@ impl Verdict {
                     || is_acronym(word)
                     || begins_name;
                 let counts = !is_name || COMMON_ENGLISH.contains(word);
-                foreign += usize::from(counts && COMMON_ELSEWHERE.contains(word));
+                let is_foreign = counts && COMMON_ELSEWHERE.contains(word);
+                foreign += usize::from(is_foreign);
+                rare += usize::from(is_foreign && RARE_IN_ENGLISH.contains(word));
             } else if word.chars().all(is_latin) {
                 latin += 1;
                 // With a capital, it may well be a name in an English sentence.
@@ -113,7 +122,12 @@ impl Verdict {
             }
         }
         // "De la Cruz" is at home among English words, and foreign without them.
-        foreign += if english < 2 { particles } else { 0 };
+        let particles = if english < 2 { particles } else { 0 };
+        foreign += particles;
+        if foreign >= english && (english >= 4 || sounds_english(text)) {
+            foreign -= rare + particles;
+            english += usize::from(foreign <= english && has_contraction(text));
+        }
         if kana + han > (2 * english).max(latin / 2) && kana + han >= other {
             let is_japanese = kana > 0 || han <= 8 && !text.chars().any(is_chinese);
             return if is_japanese { Verdict::Japanese } else { Verdict::Other };
@@ -137,6 +151,34 @@ impl Verdict {
             Verdict::Undecided => undecided_is_english.then_some(Lang::En),
         }
     }
+}
+
+/// An e-mail or web address, or letters among digits, as in coordinates.
+fn is_code(word: &str) -> bool {
+    word.bytes().any(|byte| byte == b'@' || byte.is_ascii_digit())
+        || word.contains("://")
+        || word.starts_with("www.")
+}
+
+/// Whether a line hesitates or contracts as only English does. The "um" of Portuguese and the "er"
+/// of German are words, with no comma after them.
+fn sounds_english(text: &str) -> bool {
+    static SOUNDS: Words = Words::new("uh uhm erm umm");
+    static SET_OFF: Words = Words::new("um, er,");
+    let hesitates =
+        |word: &str| SOUNDS.contains(word.trim_end_matches(',')) || SET_OFF.contains(word);
+    text.split_whitespace().any(hesitates) || has_contraction(text)
+}
+
+fn has_contraction(text: &str) -> bool {
+    static SUBJECTS: Words = Words::new("i you he she it we they that there");
+    static CLITICS: Words = Words::new("s d m ll re ve");
+    text.split_whitespace().filter_map(|word| word.split_once(is_apostrophe)).any(
+        |(stem, clitic)| {
+            SUBJECTS.contains(stem)
+                && CLITICS.contains(clitic.trim_end_matches([',', '.', '?', '!']))
+        },
+    )
 }
 
 /// Whether an "um" or "er" with no comma beside it is a word of Portuguese or a Germanic language.
@@ -207,8 +249,23 @@ mod tests {
                 "José Núñez, uh, room 4",
                 "the café in Los Angeles",
                 "I said 寿司",
+                "Um, El Paso.",
+                "Uh, die hard.",
+                "Er, a la carte.",
+                "Um, hay fever.",
+                "um so i was in la",
+                "She's a con artist.",
+                "ana.silva@example.com",
+                "www.example.de/en",
+                "48º51'N 2º17'E",
             ],
         );
+    }
+
+    #[test]
+    fn a_contraction_is_english_among_other_languages() {
+        let lines = ["Ele tem um gato.", "Wir sind nicht hier.", "He's un- unhappy.", "Paris"];
+        assert_eq!(Lang::detect_all(lines.into_iter()), [None, None, Some(Lang::En), None]);
     }
 
     #[test]
@@ -224,6 +281,8 @@ mod tests {
                 "Ele tem um gato.",
                 "Um livro de Saramago.",
                 "Comprei um carro novo.",
+                "Um, dois, três.",
+                "Er, der Mann, ist hier.",
                 "Er hat zwei Kinder.",
                 "Wir essen um sieben.",
                 "嗯，我是学生",
