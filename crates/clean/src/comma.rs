@@ -2,7 +2,9 @@
 
 use yodomi_transcript::{Words, is_common_english};
 
-use crate::lexicon::{DANGLING, Line, PREPOSITIONS, SUBJECTS, is_capitalised, is_number, stem};
+use crate::lexicon::{
+    DANGLING, Line, PREPOSITIONS, SUBJECTS, TITLES, is_capitalised, is_number, stem,
+};
 
 /// Words that a comma follows when they open a clause.
 static OPENERS: Words = Words::new(
@@ -57,5 +59,6 @@ pub(crate) fn is_needed(line: Line, left: usize, right: usize) -> bool {
         || is_addressed
         || is_list
         || FOLLOWERS.contains(after)
+        || TITLES.contains(line.before(left, 1)) && TITLES.contains(after)
         || is_number(before) && is_number(after)
 }

@@ -5,8 +5,8 @@ use std::ops::Range;
 use yodomi_transcript::{Kind, Lang, RepairType, Utterance, normal_form, tokenise};
 
 use crate::guard::doubt::is_unproven;
-use crate::guard::{Verdict, judge};
-use crate::lexicon::Line;
+use crate::guard::{is_repaired, may_be_meant};
+use crate::lexicon::{Line, TITLES};
 
 /// What to delete.
 #[derive(Clone, Debug)]
@@ -66,8 +66,12 @@ pub(crate) fn select(utterance: &Utterance, options: &CleanOptions) -> Vec<Optio
 
     // The token after the latest reparandum and its interregnum, and whether that reparandum goes.
     let mut repair: Option<(usize, bool)> = None;
-    let judged = utterance.disfluencies.iter().zip(judge(utterance));
-    for (found, verdict) in judged.filter(|(found, _)| !found.bytes.is_empty()) {
+    let (line, mut asides) = (Line(utterance), vec![None; count]);
+    let findings = || utterance.disfluencies.iter().filter(|found| !found.bytes.is_empty());
+    for found in findings().filter(|found| !is_repaired(found)) {
+        asides[utterance.tokens_in(&found.bytes)].fill(Some(found.kind));
+    }
+    for found in findings() {
         let tokens = with_length_marks(utterance, utterance.tokens_in(&found.bytes));
         let open = repair.filter(|&(end, _)| tokens.start <= end);
         let is_sure = match open {
@@ -78,16 +82,19 @@ pub(crate) fn select(utterance: &Utterance, options: &CleanOptions) -> Vec<Optio
             {
                 goes
             }
-            _ if verdict == Verdict::Unproven || is_unproven(Line(utterance), found, &tokens) => {
-                false
+            _ => {
+                found.p.is_none_or(|p| p >= options.threshold)
+                    && !is_unproven(line, found, &tokens)
+                    && !may_be_meant(line, found, &asides)
             }
-            _ => found.p.is_none_or(|p| p >= options.threshold),
         };
         let why = match (found.kind, found.repair_type) {
             (Kind::Reparandum, Some(RepairType::Restart)) => Cut::Abandoned,
             (Kind::Reparandum | Kind::Fragment, _) => Cut::Replaced,
             _ => Cut::Aside,
         };
+        let is_models_repair = found.kind == Kind::Reparandum && found.p.is_some();
+        let tokens = if is_models_repair { with_title(line, tokens, &asides) } else { tokens };
         let goes = is_sure && options.remove.contains(&found.kind) && cut(tokens.clone(), why);
         repair = match open {
             Some((end, _)) if found.kind == Kind::Reparandum && tokens.end > end => {
@@ -98,6 +105,15 @@ pub(crate) fn select(utterance: &Utterance, options: &CleanOptions) -> Vec<Optio
         };
     }
     cuts
+}
+
+/// A name takes its title along if the repair has one of its own: Mr. Lee, sorry, Dr. Li.
+fn with_title(line: Line<'_>, tokens: Range<usize>, asides: &[Option<Kind>]) -> Range<usize> {
+    let is_title = |word: &str| TITLES.contains(word);
+    let has_title = is_title(line.before(tokens.start, 1)) && !is_title(line.word(tokens.start));
+    let repair =
+        || tokens.end + asides[tokens.end..].iter().take_while(|kind| kind.is_some()).count();
+    tokens.start - usize::from(has_title && is_title(line.word(repair())))..tokens.end
 }
 
 /// A Japanese length mark cannot stay without the sound that it lengthens.

@@ -105,6 +105,9 @@ fn what_the_text_cannot_prove_is_not_deleted() {
         "[ Some can, + some can't ], and if [ you will, + you will ] win.",
         "We want {W jam}, and got [ an {W A-} + ] in art and maths.",
         "Log [ in + in ] the morning, and run `set {F er} on`.",
+        "Add [ piri + piri ] sauce. [ Rain, + rain ], go away. [ A horse, + a horse ], my kingdom!",
+        "[ Come on, + come on ], we are late. The thing [ is, + is ] it true?",
+        "えんぴつ、{W けしごむ}、のり。{F あ}、{W い}、{F う}、{F え}、お",
         "{W そっか}。{W ろく}、なな、{F エー}定食と{F あー}ちゃん",
     ] {
         let (cleaned, text) = cleaned(marked);
@@ -112,10 +115,22 @@ fn what_the_text_cannot_prove_is_not_deleted() {
     }
     for (marked, expected) in [
         ("We left {W yester-} yesterday, {W w-} at noon.", "We left yesterday, at noon."),
+        ("Ask Mr. [ Lee, + {E sorry}, Dr. Li ].", "Ask Dr. Li."),
+        ("Ask Dr. [ Lee, + {E sorry}, Li ].", "Ask Dr. Li."),
+        ("Dr. Patel, {F er}, Dr. Gupta is in.", "Dr. Patel, Dr. Gupta is in."),
+        ("{F Um}, the [ kettle, + kettle ] is on.", "The kettle is on."),
+        ("[ We went, + we went ] home.", "We went home."),
         ("So [ he, + they ] left [ on Monday, + {E I mean} today ].", "So they left today."),
     ] {
         assert_eq!(cleaned(marked).0, expected);
     }
+}
+
+#[test]
+fn a_doubtful_filler_that_runs_into_kana_is_not_deleted() {
+    let mut utterance = bracket::parse("1", "{F えの}きを切る", Some(Lang::Ja)).unwrap();
+    utterance.disfluencies[0].p = Some(0.7);
+    assert_eq!(clean(&utterance, &CleanOptions::default()), utterance.text);
 }
 
 #[test]

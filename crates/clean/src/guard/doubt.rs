@@ -3,13 +3,17 @@
 
 use std::ops::Range;
 
-use yodomi_transcript::{Disfluency, Kind, Lang, RepairType, Words};
+use yodomi_transcript::{Disfluency, Kind, Lang, RepairType, Words, is_common_english};
 
-use super::{english, japanese, prose};
-use crate::lexicon::{DANGLING, Line, SUBJECTS, is_number, stem};
+use super::{english, is_repaired, japanese, prose};
+use crate::lexicon::{DANGLING, Line, PREPOSITIONS, SUBJECTS, is_number, stem};
 
 /// How many words ahead a word that was cut off may be tried again.
 const RETRY_REACH: usize = 5;
+/// How many words away a hesitation shows that the text is speech.
+const SPEECH_REACH: usize = 16;
+/// A Japanese filler that runs into kana must be this likely, or it may be the start of a word.
+const SURE_JOINED_FILLER: f32 = 0.9;
 /// How far back, in bytes, inline code may have begun.
 const CODE_REACH: usize = 200;
 
@@ -20,14 +24,15 @@ pub(crate) fn is_unproven(line: Line<'_>, found: &Disfluency, tokens: &Range<usi
     }
     if line.0.lang == Some(Lang::Ja) {
         return found.kind != Kind::Reparandum && japanese::may_point(line, tokens)
-            || may_be_japanese_word(line, found.kind, tokens);
+            || may_be_japanese_word(line, found, tokens)
+            || is_in_syllabary(line, tokens);
     }
-    let is_repaired = matches!(found.kind, Kind::Fragment | Kind::Reparandum);
     is_code(line, found)
-        || is_repaired
+        || is_repaired(found)
             && (ends_in_whole_word(line, found.kind, tokens)
                 || may_be_particle(line, tokens)
-                || may_be_clause(line, found, tokens))
+                || may_be_clause(line, found, tokens)
+                || may_be_refrain(line, found, tokens))
 }
 
 /// Whether a finding of one of `kinds` begins within `reach` tokens after `tokens`.
@@ -91,7 +96,13 @@ fn may_be_clause(line: Line<'_>, found: &Disfluency, tokens: &Range<usize>) -> b
         return false;
     }
     if found.repair_type == Some(RepairType::Repetition) {
-        return SUBORDINATORS.contains(line.before(tokens.start, 1))
+        let previous = line.before(tokens.start, 1);
+        // The thing is, is it true?
+        let opens_question = tokens.len() == 1
+            && line.is_joined(tokens.start)
+            && ["thing", "question", "point", "issue", "problem"].contains(&previous)
+            && SUBJECTS.contains(line.word(tokens.end + 1));
+        return (SUBORDINATORS.contains(previous) || opens_question)
             && prose::AUXILIARIES.contains(last);
     }
     let is_contraction = SUBJECTS.contains(stem(last)) && last != stem(last);
@@ -101,29 +112,76 @@ fn may_be_clause(line: Line<'_>, found: &Disfluency, tokens: &Range<usize>) -> b
         || last.ends_with('-'))
 }
 
-fn may_be_japanese_word(line: Line<'_>, kind: Kind, tokens: &Range<usize>) -> bool {
+/// Piri piri sauce; rain, rain, go away; a horse, a horse, my kingdom. In punctuated text with no
+/// hesitation near, a rare word or a whole phrase is said twice on purpose as often as not.
+fn may_be_refrain(line: Line<'_>, found: &Disfluency, tokens: &Range<usize>) -> bool {
+    let last = line.word(tokens.end - 1);
+    let is_rare = tokens.len() == 1
+        && last.len() > 2
+        && !is_common_english(stem(last))
+        && !last.ends_with('-');
+    let is_whole = || {
+        tokens.len() > 1
+            && !line.is_joined(tokens.end + tokens.len())
+            && !line.is_joined(tokens.end)
+    };
+    let from = tokens.start.saturating_sub(SPEECH_REACH);
+    let hesitations = [Kind::Filler, Kind::Fragment, Kind::EditingTerm];
+    found.repair_type == Some(RepairType::Repetition)
+        && matches!(line.gap(tokens.end).trim(), "" | ",")
+        && (is_rare || is_whole())
+        && (!prose::is_function_word(last) || tokens.len() > 1 && PREPOSITIONS.contains(last))
+        && !precedes(line, &(from..from), &hesitations, tokens.end - from + SPEECH_REACH)
+        && prose::is_punctuated(line, tokens)
+}
+
+/// あ、い、う、え、お: one of four or more different kana that each stand alone.
+fn is_in_syllabary(line: Line<'_>, tokens: &Range<usize>) -> bool {
+    let is_alone =
+        |index: usize| index < line.len() && !line.is_joined(index) && !line.is_joined(index + 1);
+    let is_list = |first: usize| {
+        (first..first + 4).all(|index| {
+            is_alone(index) && (first..index).all(|other| line.word(other) != line.word(index))
+        })
+    };
+    tokens.len() == 1 && (tokens.start.saturating_sub(3)..=tokens.start).any(is_list)
+}
+
+fn may_be_japanese_word(line: Line<'_>, found: &Disfluency, tokens: &Range<usize>) -> bool {
     static NUMERALS: Words =
         Words::new("いち に さん し よん ご ろく なな しち はち きゅう じゅう");
     let text = |tokens: Range<usize>| tokens.map(|index| line.word(index)).collect::<String>();
     let (own, following) = (text(tokens.clone()), text(tokens.end..tokens.end + 3));
     let is_joined = line.is_joined(tokens.end);
-    match kind {
+    let is_hiragana = |c: char| ('ぁ'..='ゖ').contains(&c);
+    match found.kind {
         // A fragment has something after it. One kana inside a run of kana may be any word's.
         Kind::Fragment => {
             let is_inside = tokens.len() == 1
                 && is_joined
                 && line.is_joined(tokens.start)
                 && !following.starts_with(&own);
-            let follows_kana =
-                line.before(tokens.start, 1).starts_with(|c| ('ぁ'..='ゖ').contains(&c));
+            let follows_kana = line.before(tokens.start, 1).starts_with(is_hiragana);
+            // In a list of words in kana, nothing tries it again.
+            let is_item = tokens.len() >= 3
+                && !is_joined
+                && !line.is_joined(tokens.start)
+                && following.starts_with(is_hiragana)
+                && !following.starts_with(line.word(tokens.start))
+                && !precedes(line, tokens, &[Kind::Filler], 1);
             tokens.end == line.len()
                 || line.follows_stop(tokens.end)
                 || NUMERALS.contains(&own) && !is_joined
                 || is_inside && follows_kana
+                || is_item
         }
-        // エー型, あーちゃん, あーあ, うんと安く.
+        // エー型, あーちゃん, あーあ, うんと安く, えのき.
         Kind::Filler if is_joined => {
             ["エー", "アー", "うんと"].contains(&&*own)
+                || found.p < Some(SURE_JOINED_FILLER)
+                    && tokens.len() <= 2
+                    && own.ends_with(is_hiragana)
+                    && following.starts_with(is_hiragana)
                 || ["ちゃん", "くん", "さん"].iter().any(|title| following.starts_with(title))
                 || own == "あー" && line.word(tokens.end) == "あ" && !line.is_joined(tokens.end + 1)
         }

@@ -20,7 +20,7 @@ const SURE: f32 = 0.92;
 
 /// What the guards say of a finding.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Verdict {
+enum Verdict {
     Sound,
     /// In speech it is usually a repair, but the same words can be meant.
     Unproven,
@@ -68,15 +68,30 @@ fn are_reported(utterance: &Utterance) -> Vec<bool> {
         let tokens = utterance.tokens_in(&found.bytes);
         let is_inside = repair_end.is_some_and(|end| tokens.start <= end);
         *stays &= found.kind != Kind::EditingTerm || found.p.is_none() || is_inside;
-        if *stays && (is_inside || matches!(found.kind, Kind::Reparandum | Kind::Fragment)) {
+        if *stays && (is_inside || is_repaired(found)) {
             repair_end = repair_end.max(Some(tokens.end));
         }
     }
     stays
 }
 
+/// Whether a model's repair is in words that a fluent speaker could have meant. Cleaning keeps it,
+/// however sure the model is. `asides` has the kind of each token of a filler, editing term or the like.
+pub(crate) fn may_be_meant(line: Line<'_>, found: &Disfluency, asides: &[Option<Kind>]) -> bool {
+    let tokens = line.0.tokens_in(&found.bytes);
+    is_repaired(found)
+        && found.p.is_some()
+        && !tokens.is_empty()
+        && line.0.lang != Some(Lang::Ja)
+        && english::may_be_meant(&Finding::new(line, found, tokens, asides))
+}
+
+pub(crate) fn is_repaired(found: &Disfluency) -> bool {
+    matches!(found.kind, Kind::Reparandum | Kind::Fragment)
+}
+
 /// The verdict on each disfluency.
-pub(crate) fn judge(utterance: &Utterance) -> Vec<Verdict> {
+fn judge(utterance: &Utterance) -> Vec<Verdict> {
     if utterance.disfluencies.is_empty() {
         return Vec::new();
     }
@@ -86,7 +101,7 @@ pub(crate) fn judge(utterance: &Utterance) -> Vec<Verdict> {
     let mut verdicts = vec![Verdict::Sound; utterance.disfluencies.len()];
     for is_repair in [false, true] {
         for (found, verdict) in utterance.disfluencies.iter().zip(&mut verdicts) {
-            if is_repair != matches!(found.kind, Kind::Reparandum | Kind::Fragment) {
+            if is_repair != is_repaired(found) {
                 continue;
             }
             let tokens = utterance.tokens_in(&found.bytes);
@@ -125,7 +140,7 @@ impl<'a> Finding<'a> {
         tokens: Range<usize>,
         asides: &[Option<Kind>],
     ) -> Self {
-        let is_repaired = matches!(found.kind, Kind::Reparandum | Kind::Fragment);
+        let is_repaired = is_repaired(found);
         let following = asides[tokens.end..].iter().take(REACH);
         let start = tokens.end + following.take_while(|kind| is_repaired && kind.is_some()).count();
         let marked_end = found.repair.as_ref().map_or(0, |repair| line.0.tokens_in(repair).end);

@@ -29,11 +29,15 @@ pub(super) fn is_edited(line: Line, tokens: &Range<usize>, asides: &[Option<Kind
             || word.ends_with('-')
             || word.eq_ignore_ascii_case(line.word(index + 1))
     };
+    is_punctuated(line, tokens) && !sentence.into_iter().any(is_spoken)
+}
+
+/// Whether the text around `tokens` has capitals and punctuation.
+pub(super) fn is_punctuated(line: Line, tokens: &Range<usize>) -> bool {
     let near = tokens.start.saturating_sub(3 * REACH)..line.len().min(tokens.end + 3 * REACH);
     near.clone().any(|index| {
         is_capitalised(line.word(index)) && (index == 0 || stem(line.word(index)) != "I")
-    }) && near.clone().any(|index| line.gap(index + 1).contains([',', '.', '?', '!', ':']))
-        && !sentence.into_iter().any(is_spoken)
+    }) && near.into_iter().any(|index| line.gap(index + 1).contains([',', '.', '?', '!', ':']))
 }
 
 /// Whether the words and punctuation show that the speaker broke off after the finding.
@@ -78,7 +82,7 @@ pub(super) fn begins_phrase_with_no(finding: &Finding) -> bool {
             || !gap.contains(',') && can_follow_no && !next.eq_ignore_ascii_case(finding.first()))
 }
 
-fn is_function_word(word: &str) -> bool {
+pub(super) fn is_function_word(word: &str) -> bool {
     [&DANGLING, &PREPOSITIONS, &SUBJECTS, &AUXILIARIES]
         .iter()
         .any(|class| class.contains(word) || class.contains(stem(word)))
