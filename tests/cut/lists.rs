@@ -18,6 +18,8 @@ fn every_way_to_write_a_list_gives_the_same_cuts() {
         "00:00:01,500 --> 00:00:02,000\n00:00:04,000 --> 00:00:06,500\n",
         "| Start | End |\n|---|---|\n| 1.5 | 2 |\n| 4 | 6.5 |\n",
         "```\n１．５～２秒\n０：０４　６．５\n```\n",
+        "note,start,end\r\n\"um,\nthen \"\"uh\"\"\n\nagain\",1.5,2\r\nx,4,6.5\r\n",
+        "1.5\t2\t\"so I\n4\t6.5\tsaid\"\n",
         "5 6.5 0\n1.5 2 0\n4 5.5 0\n4.2 4.4 0\n",
     ];
     for list in lists {

@@ -10,6 +10,7 @@ use crate::Cut;
 const SEPARATORS: [u8; 5] = *b"\t;|, ";
 /// How far down the header or the first cut can be.
 const MOST_TITLE_LINES: usize = 30;
+const MOST_LINES_IN_CELL: usize = 30;
 const STARTS: [&str; 6] = ["start", "begin", "from", "in", "onset", "開始"];
 const ENDS: [&str; 6] = ["end", "stop", "to", "out", "offset", "終了"];
 const LENGTHS: [&str; 3] = ["duration", "length", "dur"];
@@ -25,7 +26,12 @@ struct Columns {
 
 /// Each cut, with its line.
 pub(super) fn read(text: &str) -> Result<Vec<(usize, Cut)>, Fault> {
-    let lines: Vec<_> = (1..).zip(text.lines()).filter(|(_, line)| !is_blank(line)).collect();
+    let rows = rows(text);
+    let lines: Vec<_> = rows
+        .iter()
+        .map(|(number, row)| (*number, &**row))
+        .filter(|(_, row)| !is_blank(row))
+        .collect();
     let first_cut = lines.iter().position(|(_, line)| bare_fields(line).is_some());
 
     let titles = lines.iter().take(MOST_TITLE_LINES.min(first_cut.unwrap_or(usize::MAX)));
@@ -54,6 +60,43 @@ pub(super) fn read(text: &str) -> Result<Vec<(usize, Cut)>, Fault> {
     }
     check_decimal_marks(&times)?;
     Ok(cuts)
+}
+
+/// The lines with their numbers. A spreadsheet's quoted cell can run over several, which become one.
+fn rows(text: &str) -> Vec<(usize, String)> {
+    let lines: Vec<_> = text.lines().collect();
+    let is_separator = |c: char| "\t;,".contains(c);
+    let is_uneven = |line: &str| line.matches('"').count() % 2 == 1;
+    let opens = |line: &str| {
+        line.replace("\"\"", "")
+            .rsplit_once('"')
+            .is_some_and(|(before, _)| before.chars().next_back().is_none_or(is_separator))
+    };
+    let closes = |line: &str| {
+        line.replace("\"\"", "")
+            .split_once('"')
+            .is_some_and(|(_, after)| after.chars().next().is_none_or(is_separator))
+    };
+    let (mut rows, mut first) = (Vec::new(), 0);
+    while let Some(&line) = lines.get(first) {
+        let (mut last, mut is_open) = (first, is_uneven(line) && opens(line));
+        while is_open {
+            let mut later = (last + 1..lines.len()).take(MOST_LINES_IN_CELL);
+            // A label that only begins with a quote must not swallow the cuts after it.
+            match later.find(|&at| lines[at].replace("\"\"", "").contains('"')) {
+                Some(end)
+                    if closes(lines[end])
+                        && lines[last + 1..=end].iter().all(|line| bare_fields(line).is_none()) =>
+                {
+                    (last, is_open) = (end, !is_uneven(lines[end]))
+                }
+                _ => break,
+            }
+        }
+        rows.push((first + 1, lines[first..=last].join(" ")));
+        first = last + 1;
+    }
+    rows
 }
 
 fn is_blank(line: &str) -> bool {
