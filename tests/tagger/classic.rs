@@ -97,6 +97,12 @@ fn each_of_lius_systems_finds_a_repetition() {
             "we took the ferry and they saw a tram"
         );
     }
+    let log = crate::command(dir, "tag spoken.txt --model hmm --nbest 3 --retime")
+        .output()
+        .unwrap()
+        .stderr;
+    let log = String::from_utf8(log).unwrap();
+    assert!(log.contains("no n-best list") && log.contains("--retime only discards"), "{log}");
     train(dir, "liu", "--set parts.lexicon=lexicon --threads 3 -o again");
     let [first, again] = ["crf", "again"]
         .map(|name| std::fs::read(dir.join(name).join("model.safetensors")).unwrap());

@@ -133,6 +133,9 @@ impl Labeller<'_> {
             (document.name().to_owned(), self.arguments.model.options(document.is_running()));
         self.prepare(&name, document.utterances_mut());
         let Some(audio) = &self.arguments.audio else {
+            if self.arguments.retime && document.extent().is_none_or(|part| part.start == 0.0) {
+                log::warn!("{name}: without --audio, --retime only discards its word times");
+            }
             return self
                 .engine
                 .label(document.utterances_mut(), None, &options)

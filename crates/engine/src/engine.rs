@@ -157,6 +157,14 @@ impl Engine {
                 .with_max_len(1)
                 .map(|batch| detect(detector, utterances, sound, batch, options.n_best))
                 .collect::<Result<_, _>>()?;
+            if options.n_best > 0
+                && found.iter().flatten().all(|found| found.alternatives.is_empty())
+            {
+                log::warn!(
+                    "{}: this system ranks no analyses, so it gives no n-best list",
+                    model.name()
+                );
+            }
             let (mut seam, mut lists) = (Seam::default(), Lists::default());
             for ((passage, window), found) in windows.iter().zip(found.into_iter().flatten()) {
                 lists.add(utterances, passage, window, &found.alternatives);
