@@ -1,6 +1,7 @@
 //! `prepare`, `data` and `score`, on miniature invented corpora in the real layouts.
 
 mod data;
+mod own;
 mod prepare;
 #[cfg(unix)]
 mod recipe;

@@ -121,9 +121,12 @@ pub fn run(arguments: Arguments) -> Result<()> {
         Job::Split { dir, parts, output } => {
             let output = output.unwrap_or_else(|| dir.join(format!("split{parts}")));
             let bundle = Bundle::read(&dir)?;
-            (1..).zip(bundle.split(parts.get())?).try_for_each(|(number, part)| {
-                write(&bundle, &part, &output.join(number.to_string()), std::slice::from_ref(&dir))
-            })
+            let (parts, inputs) = (bundle.split(parts.get())?, [dir]);
+            let places: Vec<_> = (1..=parts.len()).map(|n| output.join(n.to_string())).collect();
+            places.iter().try_for_each(|place| protect(&inputs, place))?;
+            // An interrupted run must not leave new parts beside old ones.
+            places.iter().try_for_each(|place| DataDir::withdraw(place))?;
+            parts.iter().zip(&places).try_for_each(|(part, at)| write(&bundle, part, at, &inputs))
         }
         Job::Subset { dir, choice, output } => {
             let bundle = Bundle::read(&dir)?;
@@ -192,6 +195,14 @@ fn protect(inputs: &[PathBuf], output: &Path) -> Result<()> {
 }
 
 fn validate(directory: &Path, read_audio: bool) -> Result<()> {
+    let data = check(directory, read_audio)?;
+    crate::output::write_to(None, |out| {
+        Ok(writeln!(out, "{}: valid; {}", directory.display(), data.summary())?)
+    })
+}
+
+/// Reads a directory, and fails after listing its faults if it has any.
+pub fn check(directory: &Path, read_audio: bool) -> Result<DataDir> {
     let data = DataDir::read(directory)?;
     let duration = |path: &Path, channel: Option<usize>| {
         let mut recording = Recording::open(path)?;
@@ -206,9 +217,7 @@ fn validate(directory: &Path, read_audio: bool) -> Result<()> {
         log::error!("{fault}");
     }
     ensure!(faults.is_empty(), "{}: faults found: {}", directory.display(), faults.len());
-    crate::output::write_to(None, |out| {
-        Ok(writeln!(out, "{}: valid; {}", directory.display(), data.summary())?)
-    })
+    Ok(data)
 }
 
 impl Choice {

@@ -3,10 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
-use clap::{Args, Subcommand};
+use clap::{Args, Subcommand, ValueEnum};
+use yodomi_corpus::DataDir;
 use yodomi_corpus::prepare::{
-    Prepared, ami, csj, disfl_qa, earnings22, hazumi, primock57, swbd, swbd_asr,
+    Prepared, ami, csj, disfl_qa, earnings22, hazumi, own, primock57, swbd, swbd_asr,
 };
+use yodomi_features::Recording;
+
+use crate::input::ReadArguments;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -16,6 +20,8 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 enum Corpus {
+    /// Your own recordings, annotated in ELAN, TextGrid or CHAT files
+    Own(Own),
     /// Switchboard, from the CSV files of the Dialog Act corpus
     Swbd {
         #[command(flatten)]
@@ -75,8 +81,72 @@ struct Folders {
     dir: PathBuf,
 }
 
+#[derive(Args)]
+struct Own {
+    /// A folder of *.eaf, *.TextGrid and *.cha files with their recordings, or one such file
+    source: PathBuf,
+    /// Where to write the data directories train, dev, test and unlabelled
+    dir: PathBuf,
+    /// What stays together in one set. With speaker, one name is one person in every file
+    #[arg(long, value_name = "UNIT", default_value = "recording")]
+    split: Unit,
+    /// What a label of your own means, such as FP=filler or prolongation=none; can be repeated
+    #[arg(long, value_name = "LABEL=KIND", value_parser = label)]
+    label: Vec<(String, own::Meaning)>,
+    /// Learn from speech without any mark too: somebody has found it fluent
+    #[arg(long)]
+    unmarked_is_fluent: bool,
+    /// The recordings, if they are neither linked nor under SOURCE
+    #[arg(long, value_name = "DIR")]
+    audio: Option<PathBuf>,
+    /// Leave the recordings out
+    #[arg(long, conflicts_with = "audio")]
+    no_audio: bool,
+    #[command(flatten)]
+    read: ReadArguments,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Unit {
+    Recording,
+    Speaker,
+}
+
+fn label(text: &str) -> Result<(String, own::Meaning), String> {
+    let (label, kind) = text.rsplit_once('=').ok_or("it must be LABEL=KIND, such as FP=filler")?;
+    Ok((label.to_owned(), kind.parse()?))
+}
+
+impl Own {
+    fn run(&self) -> anyhow::Result<()> {
+        let duration = |path: &Path| {
+            let seconds = Recording::open(path).and_then(|mut recording| recording.duration());
+            seconds.map_err(|cause| format!("{:#}", anyhow::Error::from(cause)))
+        };
+        let options = own::Options {
+            read: self.read.options(),
+            labels: &self.label,
+            split: match self.split {
+                Unit::Recording => own::Split::Recording,
+                Unit::Speaker => own::Split::Speaker,
+            },
+            unmarked_is_fluent: self.unmarked_is_fluent,
+            audio: self.audio.as_deref(),
+            duration: if self.no_audio { None } else { Some(&duration) },
+        };
+        let prepared = own::prepare(&self.source, &options)?;
+        own::SETS.iter().try_for_each(|set| DataDir::withdraw(&self.dir.join(set)))?;
+        write(&prepared, &self.dir)?;
+        prepared
+            .sets
+            .keys()
+            .try_for_each(|set| crate::data::check(&self.dir.join(set), false).map(drop))
+    }
+}
+
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     let (prepared, folders, audio) = match &arguments.corpus {
+        Corpus::Own(own) => return own.run(),
         Corpus::Swbd { folders, times, audio, preset } => {
             let extras: Vec<_> = times.iter().chain(audio).map(PathBuf::as_path).collect();
             (swbd::prepare(&folders.source, &extras, *preset)?, folders, audio.as_deref())
@@ -110,6 +180,8 @@ fn write(prepared: &Prepared, directory: &Path) -> anyhow::Result<()> {
     for failure in &prepared.failures {
         log::error!("{failure}");
     }
+    // An interrupted run must not leave a new training set beside an old test set.
+    prepared.sets.keys().try_for_each(|name| DataDir::withdraw(&directory.join(name)))?;
     for (name, data) in &prepared.sets {
         let directory = directory.join(name);
         data.write(&directory)?;

@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use yodomi_formats::Shard;
 use yodomi_train::{Epoch, Job, Recipe};
 
-use crate::output::write_to;
+use crate::output::{protect_inputs, write_to};
 use crate::plot::{HEIGHT, Series, WIDTH, chart};
 
-/// Train a system from a TOML file; run it again to resume
+/// Train a system from a TOML file, or fine-tune the --init model; run it again to resume
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The system and its training
-    config: PathBuf,
+    /// The system and its training [default: fine-tune the --init model]
+    #[arg(required_unless_present = "init")]
+    config: Option<PathBuf>,
 
     /// Data directory to learn from; can be repeated
     #[arg(long, value_name = "DIR", required = true)]
@@ -26,11 +27,11 @@ pub struct Arguments {
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
 
-    /// Start from this model's vocabulary and weights
+    /// Start from this model: from all of it or, with CONFIG, from its tagger's vocabulary and weights
     #[arg(long, value_name = "NAME|PATH")]
     init: Option<PathBuf>,
 
-    /// Change a setting of the file, such as tagger.units=64; can be repeated
+    /// Change a setting, such as tagger.units=64; can be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
 
@@ -41,11 +42,20 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> anyhow::Result<()> {
     let Arguments { config, train, dev, output, init, set, shard } = arguments;
-    let recipe = Recipe::read(&config, &set)?;
+    let recipe = match config {
+        Some(config) => Recipe::read(&config, &set)?,
+        None => Recipe::fine_tuning(&set)?,
+    };
+    let start = init.as_deref().map(yodomi_model::model_path);
+    protect_inputs(&start, [&output.join(yodomi_model::FILE_NAME)])?;
     let init = init.map(|model| yodomi_engine::model_bytes(&model)).transpose()?.map(Into::into);
     let job = Job { train, dev, init, output };
     if let Some(shard) = shard {
         return Ok(yodomi_train::score_folds(&recipe, &job, shard)?);
+    }
+    if let Some(settings) = yodomi_train::features_needed(&recipe, &job)? {
+        let mut directories = job.train.iter().chain(&job.dev);
+        directories.try_for_each(|directory| crate::features::supply(directory, settings))?;
     }
     yodomi_train::train(&recipe, &job)?;
     log::info!("wrote {}", job.output.join(yodomi_model::FILE_NAME).display());

@@ -27,6 +27,14 @@ pub struct ReadOptions {
     pub speakers: Vec<String>,
 }
 
+impl ReadOptions {
+    /// Whether the speaker of an utterance is one to read.
+    pub fn chooses(&self, utterance: &Utterance) -> bool {
+        let is_named = |name: &String| read::is_among(name, &self.speakers);
+        self.speakers.is_empty() || utterance.speaker.as_ref().is_some_and(is_named)
+    }
+}
+
 /// A transcript's utterances, and what is needed to write its file back.
 #[derive(Debug)]
 pub struct Document {
@@ -129,11 +137,9 @@ impl Document {
         let (mut utterances, mut unchosen) = (reading.utterances, Vec::new());
         if !options.speakers.is_empty() {
             for (place, utterance) in std::mem::take(&mut utterances).into_iter().enumerate() {
-                match &utterance.speaker {
-                    Some(name) if read::is_among(name, &options.speakers) => {
-                        utterances.push(utterance);
-                    }
-                    _ => unchosen.push((place, utterance)),
+                match options.chooses(&utterance) {
+                    true => utterances.push(utterance),
+                    false => unchosen.push((place, utterance)),
                 }
             }
         }

@@ -14,6 +14,7 @@
 //! # Ok::<(), yodomi_formats::Error>(())
 //! ```
 
+pub mod annotation;
 mod clean;
 mod document;
 mod error;

@@ -31,10 +31,25 @@ impl Vocabulary {
         for word in text {
             *counts.entry(word).or_default() += 1;
         }
-        counts.retain(|word, count| *count >= min_count && !RESERVED.contains(word));
-        let mut ranked: Vec<_> = counts.into_iter().collect();
+        let mut vocabulary = Self::default();
+        vocabulary.extend(counts, limit, min_count);
+        vocabulary
+    }
+
+    /// Adds the at most `limit` commonest new words that were counted `min_count` times.
+    pub fn extend<'a>(
+        &mut self,
+        counts: impl IntoIterator<Item = (&'a str, usize)>,
+        limit: usize,
+        min_count: usize,
+    ) {
+        let is_new = |word: &str| !RESERVED.contains(&word) && !self.ids.contains_key(word);
+        let mut ranked: Vec<_> = counts
+            .into_iter()
+            .filter(|&(word, count)| count >= min_count && is_new(word))
+            .collect();
         ranked.sort_unstable_by_key(|&(word, count)| (std::cmp::Reverse(count), word));
-        ranked.into_iter().take(limit).map(|(word, _)| word.to_owned()).collect::<Vec<_>>().into()
+        ranked.into_iter().take(limit).for_each(|(word, _)| _ = self.insert(word));
     }
 
     /// The number of ids, the reserved ones included.

@@ -11,6 +11,7 @@
 mod analysis;
 mod augment;
 mod config;
+mod continued;
 mod core_features;
 mod inputs;
 mod labels;

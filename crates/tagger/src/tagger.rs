@@ -48,9 +48,9 @@ pub struct Tagger {
     pub(crate) settings: Settings,
     pub(crate) network: Network,
     pub(crate) params: Params,
-    core: Option<CoreFeatures>,
-    dictionary: Option<Dictionary>,
-    text_encoder: Option<TextEncoder>,
+    pub(crate) core: Option<CoreFeatures>,
+    pub(crate) dictionary: Option<Dictionary>,
+    pub(crate) text_encoder: Option<TextEncoder>,
 }
 
 impl Tagger {
@@ -108,7 +108,7 @@ impl Tagger {
         Ok(tagger)
     }
 
-    fn build(
+    pub(crate) fn build(
         settings: Settings,
         mut builder: Builder,
         text_encoder: Option<TextEncoder>,
@@ -175,9 +175,13 @@ impl Tagger {
         &mut self.params
     }
 
-    /// Replaces the maps from each kind's mean marginal to its reported probability.
-    pub fn set_calibration(&mut self, calibration: BTreeMap<Kind, Calibration>) {
-        self.settings.calibration = calibration;
+    /// Replaces the maps from each kind's mean marginal to its reported probability, and returns
+    /// the old ones.
+    pub fn set_calibration(
+        &mut self,
+        calibration: BTreeMap<Kind, Calibration>,
+    ) -> BTreeMap<Kind, Calibration> {
+        std::mem::replace(&mut self.settings.calibration, calibration)
     }
 
     /// Supplies what the input `core` needs; a tagger with that input cannot run without it.

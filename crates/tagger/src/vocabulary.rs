@@ -3,40 +3,41 @@
 use rand::Rng;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use yodomi_ngram::END;
 use yodomi_ops::Random;
 
-/// Strings numbered from 1, the most frequent first. Number 0 is every other string.
-/// It is stored as one string, with a line for each entry.
+/// Strings numbered from 1, the most frequent first. Number 0 is every other string: a network has
+/// no rows for the ends of a sentence. It is stored as one string, with a line for each entry.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(from = "String", into = "String")]
-pub struct Vocabulary {
-    entries: Vec<Box<str>>,
-    numbers: FxHashMap<Box<str>, u32>,
-}
+pub struct Vocabulary(yodomi_ngram::Vocabulary);
 
 impl Vocabulary {
     /// At most `limit` of the strings that were counted at least `min_count` times.
     pub fn of(counts: FxHashMap<String, usize>, min_count: usize, limit: usize) -> Self {
-        let mut counts: Vec<_> = counts
-            .into_iter()
-            .filter(|(entry, count)| *count >= min_count && !entry.contains('\n'))
-            .collect();
-        counts.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
-        Self::new(counts.into_iter().take(limit).map(|(entry, _)| entry.into()).collect())
+        Self::default().extended(counts, min_count, limit)
     }
 
-    fn new(entries: Vec<Box<str>>) -> Self {
-        Self { numbers: entries.iter().cloned().zip(1..).collect(), entries }
+    /// The same, after its own strings.
+    pub fn extended(
+        mut self,
+        counts: FxHashMap<String, usize>,
+        min_count: usize,
+        limit: usize,
+    ) -> Self {
+        let counts = counts.iter().map(|(entry, &count)| (entry.as_str(), count));
+        self.0.extend(counts.filter(|(entry, _)| !entry.contains('\n')), limit, min_count);
+        self
     }
 
     /// One more than the highest number.
     pub fn size(&self) -> usize {
-        self.entries.len() + 1
+        self.0.size() - END as usize
     }
 
     /// The number of a string.
     pub fn number(&self, entry: &str) -> u32 {
-        self.numbers.get(entry).copied().unwrap_or(0)
+        self.0.id(entry).saturating_sub(END)
     }
 
     /// Whether training takes a string for unknown this time. `rate` is for one of middling
@@ -48,18 +49,18 @@ impl Vocabulary {
 
     /// The string that has a number.
     pub fn entry(&self, number: usize) -> Option<&str> {
-        self.entries.get(number.checked_sub(1)?).map(|entry| &**entry)
+        (1..self.size()).contains(&number).then(|| self.0.word(number as u32 + END))
     }
 }
 
 impl From<String> for Vocabulary {
     fn from(lines: String) -> Self {
-        Self::new(lines.split_terminator('\n').map(Box::from).collect())
+        Self(lines.split_terminator('\n').map(String::from).collect::<Vec<_>>().into())
     }
 }
 
 impl From<Vocabulary> for String {
     fn from(vocabulary: Vocabulary) -> Self {
-        vocabulary.entries.iter().flat_map(|entry| [entry, "\n"]).collect()
+        Vec::<String>::from(vocabulary.0).iter().flat_map(|entry| [entry, "\n"]).collect()
     }
 }

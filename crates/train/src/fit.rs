@@ -51,6 +51,13 @@ pub struct Evaluation {
     pub figures: BTreeMap<String, f64>,
 }
 
+impl std::fmt::Display for Evaluation {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let figures = self.figures.iter().map(|(name, figure)| format!("{name} {figure:.2}"));
+        f.write_str(&figures.collect::<Vec<_>>().join(", "))
+    }
+}
+
 /// Trains until the epochs or the patience run out, and leaves the best epoch's weights in `learner`.
 /// A checkpoint with the same `fingerprint` is resumed.
 pub(crate) fn fit(
@@ -86,13 +93,11 @@ pub(crate) fn fit(
         let position = &mut state.position;
         let epoch =
             Epoch { loss: position.loss / position.tokens as f64, dev: learner.evaluate()? };
-        let figures: Vec<String> =
-            epoch.dev.figures.iter().map(|(name, figure)| format!("{name} {figure:.2}")).collect();
         log::info!(
             "epoch {}: loss {:.4}, {speed:.0} tokens/s; {}",
             done + 1,
             epoch.loss,
-            figures.join(", ")
+            epoch.dev
         );
         position.history.push(epoch);
         (position.batches, position.loss, position.tokens) = (0, 0.0, 0);

@@ -29,6 +29,7 @@ pub use fit::Evaluation;
 pub use optimiser::Optimiser;
 pub use options::{Method, Options, Schedule};
 pub use recipe::Recipe;
+pub use tagger::fine_tune::features_needed;
 pub use teach::Teacher;
 use yodomi_channel::ChannelModel;
 use yodomi_channel::lstm::LanguageModel;
@@ -58,6 +59,7 @@ pub fn train(recipe: &Recipe, job: &Job) -> Result<(), Error> {
     std::fs::create_dir_all(&job.output).map_err(|cause| Error::file(&job.output, cause))?;
     let model = match recipe.system()? {
         Tagger::NAME => tagger::train(recipe, job)?,
+        tagger::fine_tune::NAME => tagger::fine_tune::train(recipe, job)?,
         ChannelModel::NAME => channel::train(recipe, job)?,
         LanguageModel::NAME => lstm_lm::train(recipe, job)?,
         Fusion::NAME => fusion::train(recipe, job)?,

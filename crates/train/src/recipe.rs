@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use toml::{Table, Value};
+use yodomi_tagger::Config;
 
 use crate::Error;
+use crate::tagger::fine_tune;
 
 /// A configuration file, with any changes from the command line.
 #[derive(Clone, Debug)]
@@ -23,6 +25,18 @@ impl Recipe {
         let bytes = std::fs::read(path).map_err(|cause| Error::file(path, cause))?;
         let text = yodomi_transcript::encoding::decode(&bytes, None)
             .map_err(|cause| Error::file(path, cause))?;
+        Self::parse(path, &text, changes)
+    }
+
+    /// Fine-tuning with its defaults and any `changes`, which needs no file.
+    ///
+    /// # Errors
+    /// When a change is not TOML.
+    pub fn fine_tuning(changes: &[String]) -> Result<Self, Error> {
+        Self::parse(Path::new("fine-tuning"), &format!("system = '{}'", fine_tune::NAME), changes)
+    }
+
+    fn parse(path: &Path, text: &str, changes: &[String]) -> Result<Self, Error> {
         let mut table: Table = text.parse().map_err(|cause| Error::file(path, cause))?;
         for change in changes {
             // The shell takes the quotes from a string, so a value that is no TOML is one.
@@ -39,6 +53,15 @@ impl Recipe {
             merge(&mut table, change);
         }
         Ok(Self { path: path.to_owned(), table })
+    }
+
+    /// Its settings laid over `defaults`, and those over a trained `tagger`'s.
+    pub(crate) fn over(&self, defaults: &str, tagger: &Config) -> Result<Self, Error> {
+        let tagger = Value::try_from(tagger).map_err(|cause| self.error(cause))?;
+        let mut table = Table::from_iter([("tagger".to_owned(), tagger)]);
+        merge(&mut table, defaults.parse().map_err(|cause| self.error(cause))?);
+        merge(&mut table, self.table.clone());
+        Ok(Self { path: self.path.clone(), table })
     }
 
     pub(crate) fn system(&self) -> Result<&str, Error> {

@@ -13,7 +13,8 @@ use yodomi_audio::SAMPLE_RATES;
 use yodomi_engine::{Listener, Precision};
 use yodomi_features::kaldi::{self, ArchiveWriter};
 use yodomi_features::{
-    Channel, FrameStream, Frames, Kind, Recording, Selection, SpeechEncoder, npy,
+    Channel, FeatureStore, FrameStream, Frames, Kind, Recording, Selection, Settings,
+    SpeechEncoder, npy,
 };
 
 pub use self::totals::merge;
@@ -103,6 +104,20 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             write_matrix(archive, frames, arguments.compress, |_| {})
         })
     }
+}
+
+/// Computes the features of a directory that has audio and no features yet.
+pub fn supply(directory: &Path, Settings { kind, sample_rate }: Settings) -> Result<()> {
+    if FeatureStore::exists(directory) || !directory.join("wav.scp").exists() {
+        return Ok(());
+    }
+    let command = <Arguments as clap::Args>::augment_args(clap::Command::new("features"));
+    let defaults: Arguments =
+        clap::FromArgMatches::from_arg_matches(&command.try_get_matches_from(["features", "-"])?)?;
+    // Labelling mixes the channels too, unless the directory names one.
+    let channel = (!directory.join("reco2file_and_channel").exists()).then_some(Channel::Mix);
+    let (input, sample_rate) = (directory.to_owned(), Some(sample_rate));
+    run(&Arguments { input, kind, channel, sample_rate, compress: true, ..defaults })
 }
 
 impl Arguments {

@@ -8,7 +8,7 @@ use yodomi_transcript::Utterance;
 
 use super::DataDir;
 use super::table::Table;
-use crate::files::{read_text, replace_or_remove};
+use crate::files::read_text;
 use crate::{Error, Result};
 
 const FEATURE_SETTINGS: &str = "feats.toml";
@@ -89,15 +89,13 @@ impl Bundle {
             part.soft.extend(self.data.soft.get(id).map(|labels| (id.clone(), labels.clone())));
             part.utterances.push(utterance.clone());
         }
-        part.write(directory)?;
+        let mut more = vec![(FEATURE_SETTINGS, self.feature_settings.clone().unwrap_or_default())];
         for (rows, (name, key)) in self.tables.iter().zip(CARRIED) {
             let keys: FxHashSet<_> = utterances.iter().map(|utterance| key.of(utterance)).collect();
             let kept = rows.iter().filter(|(key, _)| keys.contains(key.as_str()));
-            let text: String = kept.map(|(key, value)| format!("{key} {value}\n")).collect();
-            replace_or_remove(&directory.join(name), &text)?;
+            more.push((name, kept.map(|(key, value)| format!("{key} {value}\n")).collect()));
         }
-        let settings = self.feature_settings.as_deref().unwrap_or_default();
-        replace_or_remove(&directory.join(FEATURE_SETTINGS), settings)?;
+        part.write_with(directory, more)?;
         Ok(part)
     }
 

@@ -11,13 +11,31 @@ use super::{AudioSource, DataDir, soft};
 use crate::files::{replace_or_remove, write_text};
 use crate::{Error, Result};
 
+const FEATURES: [&str; 3] = ["feats.scp", "cmvn.scp", "feats.toml"];
+/// The files that features are computed from.
+const BEHIND_FEATURES: [&str; 4] = ["segments", "utt2spk", "wav.scp", "reco2file_and_channel"];
+
 impl DataDir {
     /// Writes a data directory, sorted by ID as Kaldi wants it. Of the files that this can write,
-    /// those with nothing to hold are removed.
+    /// those with nothing to hold are removed, and so are features that no longer fit.
     ///
     /// # Errors
     /// When a name is repeated or holds white space, a text has a line break, or writing fails.
     pub fn write(&self, directory: &Path) -> Result<()> {
+        self.write_with(directory, Vec::new())
+    }
+
+    /// Takes away the file that makes `directory` a data directory, so that nothing reads it
+    /// while it is out of date or half written.
+    ///
+    /// # Errors
+    /// When that file cannot be removed.
+    pub fn withdraw(directory: &Path) -> Result<()> {
+        replace_or_remove(&directory.join("text"), "")
+    }
+
+    /// Writes it together with `more` files, by their names and contents.
+    pub(super) fn write_with(&self, directory: &Path, more: Vec<(&str, String)>) -> Result<()> {
         let mut sorted: Vec<_> = self.utterances.iter().collect();
         sorted.sort_by_key(|utterance| &utterance.id);
         check_storable(&sorted).map_err(|cause| Error::content(directory, cause))?;
@@ -40,10 +58,18 @@ impl DataDir {
             ("reco2file_and_channel", channels),
         ];
         std::fs::create_dir_all(directory).map_err(Error::io(directory))?;
-        for (name, content) in files {
+        Self::withdraw(directory)?;
+        let is_changed = |(name, content): &(&str, String)| {
+            BEHIND_FEATURES.contains(name)
+                && std::fs::read(directory.join(name)).unwrap_or_default() != content.as_bytes()
+        };
+        if files.iter().any(is_changed) {
+            FEATURES.iter().try_for_each(|name| replace_or_remove(&directory.join(name), ""))?;
+        }
+        for (name, content) in files.into_iter().chain(more) {
             replace_or_remove(&directory.join(name), &content)?;
         }
-        // Last, since a new directory is not taken for a data directory until it has this.
+        // Last, since a directory is not taken for a data directory until it has this.
         write_text(&directory.join("text"), &table(&|u| Some(u.text.clone())))
     }
 

@@ -6,6 +6,7 @@ pub mod disfl_qa;
 mod draft;
 pub mod earnings22;
 pub mod hazumi;
+pub mod own;
 pub mod primock57;
 pub mod swbd;
 pub mod swbd_asr;
@@ -67,6 +68,18 @@ impl Prepared {
     }
 }
 
+/// The files under a folder that are not hidden, in the order of their paths.
+fn files_under(root: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in walkdir::WalkDir::new(root).follow_links(true).sort_by_file_name() {
+        let entry = entry.map_err(|cause| Error::content(root, cause))?;
+        if entry.file_type().is_file() && !entry.file_name().to_string_lossy().starts_with('.') {
+            files.push(entry.into_path());
+        }
+    }
+    Ok(files)
+}
+
 /// The files under some folders, by their names in lower case. Corpora come in many layouts, but
 /// keep their file names.
 struct Files(BTreeMap<String, PathBuf>);
@@ -75,12 +88,9 @@ impl Files {
     fn under<'a>(roots: impl IntoIterator<Item = &'a Path>) -> Result<Self> {
         let mut files = BTreeMap::new();
         for root in roots {
-            for entry in walkdir::WalkDir::new(root).follow_links(true).sort_by_file_name() {
-                let entry = entry.map_err(|cause| Error::content(root, cause))?;
-                let name = entry.file_name().to_string_lossy().to_lowercase();
-                if entry.file_type().is_file() && !name.starts_with('.') {
-                    files.entry(name).or_insert_with(|| entry.into_path());
-                }
+            for path in files_under(root)? {
+                let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+                files.entry(name).or_insert(path);
             }
         }
         Ok(Self(files))

@@ -16,7 +16,7 @@ const GRAMMAR_TIERS: [&str; 6] = ["%mor", "%gra", "%trn", "%grt", "%xmor", "%umo
 /// Dependent tiers with an item for each word.
 const SOUND_TIERS: [&str; 4] = ["%pho", "%mod", "%xpho", "%sin"];
 
-pub(super) fn read(source: &str) -> Result<Reading, Fault> {
+pub(crate) fn read(source: &str) -> Result<Reading, Fault> {
     let mut reading = Reading::default();
     for tier in tiers(source) {
         if tier.starts_with('@') {

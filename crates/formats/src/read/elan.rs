@@ -31,7 +31,11 @@ impl<'a> Element<'a> {
 }
 
 pub(super) fn read(source: &str, chosen: &[String]) -> Result<Reading, Fault> {
-    let elements = elements(source)?;
+    tiers::read(source, &tiers(source, &elements(source)?)?, chosen, Escape::Xml)
+}
+
+/// The tiers among the `elements` of `source`.
+pub(crate) fn tiers<'a>(source: &str, elements: &[Element<'a>]) -> Result<Vec<Tier<'a>>, Fault> {
     let with =
         |key| elements.iter().filter_map(move |element| Some((element.attribute(key)?, element)));
     let annotations: HashMap<_, _> = with("ANNOTATION_ID").collect();
@@ -47,7 +51,7 @@ pub(super) fn read(source: &str, chosen: &[String]) -> Result<Reading, Fault> {
     };
 
     let (mut tiers, mut time): (Vec<Tier>, _) = (Vec::new(), None);
-    for element in &elements {
+    for element in elements {
         let text =
             |key| element.attribute(key).filter(|v| !v.is_empty()).map(|v| Escape::Xml.decode(v));
         match (element.name, tiers.last_mut()) {
@@ -79,7 +83,7 @@ pub(super) fn read(source: &str, chosen: &[String]) -> Result<Reading, Fault> {
             _ => {}
         }
     }
-    tiers::read(source, &tiers, chosen, Escape::Xml)
+    Ok(tiers)
 }
 
 /// All the elements of an ELAN file, in the order of their opening tags.

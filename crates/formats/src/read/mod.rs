@@ -13,7 +13,7 @@ mod stm;
 pub(crate) mod subtitles;
 mod text;
 pub(crate) mod textgrid;
-mod tiers;
+pub(crate) mod tiers;
 pub(crate) mod trn;
 mod words;
 

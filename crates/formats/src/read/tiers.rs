@@ -35,7 +35,7 @@ enum Role {
 
 /// Reads the `chosen` tiers. By default these are the independent tiers of words,
 /// and those of speech that no tier of words says again.
-pub(super) fn read(
+pub(crate) fn read(
     source: &str,
     tiers: &[Tier],
     chosen: &[String],
@@ -86,7 +86,7 @@ impl<'a> Tier<'a> {
     }
 
     /// The Montreal Forced Aligner writes `Ana - words`; people name a tier after its speaker.
-    fn speaker(&self) -> Option<&str> {
+    pub fn speaker(&self) -> Option<&str> {
         let is_person = self.role() == Role::Speech && !SPEECH.contains(&self.name);
         let by_name = self.name.rsplit_once(" - ").map(|(speaker, _)| speaker);
         self.participant.as_deref().or(by_name).or(is_person.then_some(&self.name))

@@ -1,27 +1,25 @@
 //! Training the tagger.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
+pub(crate) mod fine_tune;
+mod learner;
+
 use std::path::PathBuf;
 
-use rand::{Rng, SeedableRng};
-use rayon::prelude::*;
 use serde::Deserialize;
 use yodomi_channel::lstm::LanguageModel;
 use yodomi_dictionary::Dictionary;
-use yodomi_model::{Calibration, Card, Detector, ModelFile};
-use yodomi_ops::{Gradients, Params, Precision, Random};
+use yodomi_model::{Card, Detector, ModelFile};
+use yodomi_ops::Precision;
 use yodomi_pretrained::TextEncoder;
-use yodomi_tagger::{Augmentation, Config, CoreFeatures, Example, Sentence, Tagger, TokenInput};
+use yodomi_tagger::{Augmentation, Config, CoreFeatures, Sentence, Tagger, TokenInput};
 use yodomi_transcript::{Kind, Utterance};
 
+use self::learner::TaggerLearner;
 use crate::data::{self, Set};
 use crate::fit::{Evaluation, Learner, fit};
 use crate::fusion::read_part;
 use crate::{Error, Job, Options, Recipe, batches};
 
-/// Joined utterances stop growing at this many tokens.
-const LONGEST_JOIN: usize = 80;
 const DEV_BATCH_TOKENS: usize = 1000;
 
 #[derive(Default, Deserialize)]
@@ -37,6 +35,19 @@ struct Settings {
     training: Options,
     augmentation: Augmentation,
     tagger: Config,
+}
+
+impl Settings {
+    fn of(recipe: &Recipe, job: &Job) -> Result<Self, Error> {
+        let settings: Self = recipe.settings()?;
+        let valid = settings.training.validate().and_then(|()| settings.tagger.validate());
+        valid.map_err(|cause| recipe.error(cause))?;
+        let share = settings.keep_init;
+        if !(0.0..=1.0).contains(&share) || share > 0.0 && job.init.is_none() {
+            return Err(recipe.error("keep-init must be from 0 to 1, and needs --init"));
+        }
+        Ok(settings)
+    }
 }
 
 /// Trained models that the tagger builds on, from the working directory.
@@ -96,24 +107,14 @@ impl Parts {
 }
 
 pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Error> {
-    let settings: Settings = recipe.settings()?;
-    settings
-        .training
-        .validate()
-        .and_then(|()| settings.tagger.validate())
-        .map_err(|cause| recipe.error(cause))?;
-    if !(0.0..=1.0).contains(&settings.keep_init) || settings.keep_init > 0.0 && job.init.is_none()
-    {
-        return Err(recipe.error("keep-init must be from 0 to 1, and needs --init"));
-    }
+    let settings = Settings::of(recipe, job)?;
     let listen = settings.tagger.speech.is_some();
     let (train, dev) = (Set::open_taught(&job.train, listen)?, Set::open_all(&job.dev, listen)?);
     let pretrained = settings.tagger.speech.as_ref().is_some_and(|speech| speech.is_pretrained());
     train.iter().chain(&dev).try_for_each(|set| set.check_features(pretrained))?;
-    let start = job
-        .init
-        .as_deref()
-        .map(|bytes| Tagger::load(&ModelFile::parse(bytes)?, Tagger::NAME, Default::default()));
+    let start_file = job.init.as_deref().map(ModelFile::parse).transpose().map_err(Error::Init)?;
+    let start =
+        start_file.as_ref().map(|file| Tagger::load(file, Tagger::NAME, Default::default()));
     let start = start.transpose().map_err(Error::Init)?;
     let rate_at_start = start.as_ref().and_then(|start| Some(start.hearing()?.sample_rate()));
     let sample_rate = data::sample_rate(train.iter().chain(&dev))?.or(rate_at_start);
@@ -130,6 +131,9 @@ pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Er
 
     let (config, lang) = (settings.tagger.clone(), data::language(&train));
     let mut file = ModelFile::new(Tagger::NAME, settings.card.clone());
+    if let Some(start) = start_file.filter(|_| file.card.licence.is_empty()) {
+        file.card.licence = start.card.licence;
+    }
     let mut tagger = Tagger::new(
         config,
         lang,
@@ -147,7 +151,14 @@ pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Er
         train.iter().map(|set| set.data.utterances.len()).sum::<usize>()
     );
 
-    let mut learner = TaggerLearner { tagger, settings: &settings, train: &train, dev: &dev };
+    let mut learner = TaggerLearner {
+        tagger,
+        settings: &settings,
+        train: &train,
+        dev: &dev,
+        kinds: &settings.tagger.kinds,
+        pooled: false,
+    };
     let fingerprint =
         format!("{}# data {:x}", recipe.fingerprint(), data::fingerprint(train.iter().chain(&dev)));
     let best = fit(
@@ -163,15 +174,10 @@ pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Er
         }
         None => best,
     };
-    let calibration = learner.calibration()?;
-    learner.tagger.set_calibration(calibration);
+    learner.calibrate(0)?;
 
     let card = &mut file.card;
-    card.scores.extend(
-        best.figures
-            .into_iter()
-            .map(|(name, f1)| (format!("{name} F1"), (f1 * 10.0).round() / 10.0)),
-    );
+    card.scores.extend(figures_for_card(best));
     for set in &dev {
         if let Some(accuracy) = pos_accuracy(&learner.tagger, set) {
             card.scores.insert(
@@ -182,6 +188,10 @@ pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Er
     }
     learner.tagger.store(&mut file, Tagger::NAME).map_err(|cause| recipe.error(cause))?;
     Ok(file)
+}
+
+fn figures_for_card(dev: Evaluation) -> impl Iterator<Item = (String, f64)> {
+    dev.figures.into_iter().map(|(name, f1)| (format!("{name} F1"), (f1 * 10.0).round() / 10.0))
 }
 
 /// The share of a set's tags that the tagger gets right, if both have parts of speech.
@@ -215,157 +225,4 @@ fn sentence<'a>(set: &'a Set, utterance: &'a Utterance) -> Sentence<'a> {
 
 fn sentences(sets: &[Set]) -> impl Iterator<Item = Sentence<'_>> {
     sets.iter().flat_map(|set| set.data.utterances.iter().map(|utterance| sentence(set, utterance)))
-}
-
-/// Consecutive utterances of one training set, which make one example.
-struct Run {
-    set: usize,
-    utterances: Range<usize>,
-    tokens: usize,
-}
-
-struct Batch<'a> {
-    runs: Vec<Run>,
-    /// One for each run, once it is loaded.
-    examples: Vec<Example<'a>>,
-}
-
-struct TaggerLearner<'a> {
-    tagger: Tagger,
-    settings: &'a Settings,
-    train: &'a [Set],
-    dev: &'a [Set],
-}
-
-impl<'a> TaggerLearner<'a> {
-    fn example(&self, run: &Run, seed: u64) -> Result<Example<'a>, Error> {
-        let set = &self.train[run.set];
-        let utterances = &set.data.utterances[run.utterances.clone()];
-        let mut words = Sentence::default();
-        utterances.iter().for_each(|utterance| words.append(sentence(set, utterance)));
-        let mut example = match set.frames(&utterances[0])? {
-            Some(frames) => {
-                Example::speech(words, frames, utterances[0].time.map_or(0.0, |time| time.start))
-            }
-            None => Example::text(words),
-        };
-        self.settings.augmentation.apply(&mut example, &mut Random::seed_from_u64(seed));
-        Ok(example)
-    }
-
-    /// A dev set's utterances with the tagger's labels.
-    fn label(&self, set: &Set) -> Result<Vec<Utterance>, Error> {
-        set.map_batches(|inputs| {
-            let labelled = inputs.iter().zip(self.tagger.detect(inputs));
-            labelled
-                .map(|(input, found)| Utterance {
-                    disfluencies: found.disfluencies,
-                    ..input.utterance.clone()
-                })
-                .collect()
-        })
-    }
-
-    /// For each kind, the map from a span's mean marginal to the share of its tokens that are right.
-    fn calibration(&self) -> Result<BTreeMap<Kind, Calibration>, Error> {
-        let mut outcomes: BTreeMap<Kind, Vec<(f32, f32)>> = BTreeMap::new();
-        for set in self.dev {
-            for (reference, labelled) in set.data.utterances.iter().zip(self.label(set)?) {
-                for found in &labelled.disfluencies {
-                    let same_kind =
-                        || reference.disfluencies.iter().filter(|span| span.kind == found.kind);
-                    let tokens = &reference.tokens[reference.tokens_in(&found.bytes)];
-                    let right = tokens
-                        .iter()
-                        .filter(|token| {
-                            same_kind().any(|span| span.bytes.contains(&token.bytes.start))
-                        })
-                        .count();
-                    outcomes
-                        .entry(found.kind)
-                        .or_default()
-                        .extend(found.p.map(|p| (p, right as f32 / tokens.len() as f32)));
-                }
-            }
-        }
-        Ok(outcomes
-            .into_iter()
-            .map(|(kind, outcomes)| (kind, Calibration::fit(&outcomes)))
-            .collect())
-    }
-}
-
-impl<'a> Learner for TaggerLearner<'a> {
-    type Batch = Batch<'a>;
-
-    fn params(&self) -> &Params {
-        self.tagger.params()
-    }
-
-    fn params_mut(&mut self) -> &mut Params {
-        self.tagger.params_mut()
-    }
-
-    fn plan(&self, random: &mut Random) -> Vec<Batch<'a>> {
-        let mut runs = Vec::new();
-        for (index, set) in self.train.iter().enumerate() {
-            let mut end = 0;
-            let mut tokens = 0;
-            let joins = |before: &Utterance, next: &Utterance| {
-                tokens += before.tokens.len();
-                let joined = tokens < LONGEST_JOIN
-                    && (&before.speaker, &before.recording) == (&next.speaker, &next.recording)
-                    && !(set.has_frames(before) || set.has_frames(next))
-                    && random.random::<f32>() < self.settings.augmentation.join;
-                tokens *= usize::from(joined);
-                joined
-            };
-            runs.extend(set.data.utterances.chunk_by(joins).map(|run| {
-                end += run.len();
-                Run {
-                    set: index,
-                    utterances: end - run.len()..end,
-                    tokens: run.iter().map(|utterance| utterance.tokens.len()).sum(),
-                }
-            }));
-        }
-        let batches = batches::by_length(runs, &self.settings.training, random, |run| run.tokens);
-        batches.into_iter().map(|runs| Batch { runs, examples: Vec::new() }).collect()
-    }
-
-    fn load(&self, Batch { runs, .. }: Batch<'a>, seed: u64) -> Result<Batch<'a>, Error> {
-        let example = |(index, run)| self.example(run, seed.wrapping_add(1 + index as u64));
-        let examples = runs.par_iter().enumerate().map(example).collect::<Result<_, _>>()?;
-        Ok(Batch { runs, examples })
-    }
-
-    fn learn(
-        &self,
-        Batch { runs, examples }: &Batch<'a>,
-        seed: u64,
-        gradients: &mut Gradients,
-    ) -> Result<(f64, usize), Error> {
-        let tokens: usize = runs.iter().map(|run| run.tokens).sum();
-        let forget = self.settings.augmentation.forget_word;
-        Ok((self.tagger.learn(examples, forget, 1.0 / tokens as f32, seed, gradients), tokens))
-    }
-
-    fn evaluate(&self) -> Result<Evaluation, Error> {
-        let Settings { select, tagger: Config { kinds, .. }, .. } = self.settings;
-        let mut figures = BTreeMap::new();
-        for set in self.dev {
-            let scores =
-                yodomi_score::score(&set.data.utterances, &self.label(set)?, &Default::default());
-            for &kind in if select.is_empty() { kinds } else { select } {
-                let counts = scores.kind(kind).tokens;
-                if counts.reference > 0 {
-                    figures.insert(format!("{} {kind}", set.name()), 100.0 * counts.f1());
-                }
-            }
-        }
-        Ok(Evaluation {
-            score: figures.values().sum::<f64>() / figures.len().max(1) as f64,
-            figures,
-        })
-    }
 }
