@@ -18,7 +18,7 @@ for architecture in sm_80 sm_90; do
     compile -arch=$architecture "$file"
   done
   for file in kernels/cuda/{layers,lstm_step,attention}.cu; do
-    compile -arch=$architecture -DBF16=0 -DCHANNELS=0 "$file"
+    compile -arch=$architecture -DBF16=0 -DGROUPS=2 "$file"
   done
 done
 

@@ -30,13 +30,27 @@ using Operand = Bf16;
 using Operand = float;
 #endif
 
-// Eight operands, loaded at once.
+// The first or second half of a word from `pack_bf16`.
+DEVICE float unpack_bf16(unsigned word, int half) {
+    return __uint_as_float(half ? word & 0xffff0000u : word << 16);
+}
+
+// Eight operands, loaded at once. They stay packed, so that many can wait in registers.
 struct alignas(16) Eight {
-    Operand values[8];
-    DEVICE float operator[](int index) const { return values[index]; }
+    unsigned words[2 * sizeof(Operand)];
+    DEVICE float operator[](int i) const {
+        return BF16 ? unpack_bf16(words[i / 2], i % 2) : __uint_as_float(words[i]);
+    }
+};
+
+struct alignas(16) Four {
+    float values[4];
+    DEVICE float& operator[](int i) { return values[i]; }
+    DEVICE float operator[](int i) const { return values[i]; }
 };
 
 DEVICE Eight load_eight(const Operand* first) { return *reinterpret_cast<const Eight*>(first); }
+DEVICE Four load_four(const float* first) { return *reinterpret_cast<const Four*>(first); }
 
 // A row-major matrix. One that is absent has no rows.
 template <class T>

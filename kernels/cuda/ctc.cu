@@ -41,6 +41,8 @@ struct Lattice {
     DEVICE void fill(Rows<double> alpha, Join join) const {
         for (int t = 0; t < frames; t++) {
             for (int s = threadIdx.x; s < states; s += blockDim.x) {
+                // These are far apart in a large matrix, and every frame would wait for them.
+                prefetch(log_p[row(min(t + 4, frames - 1))] + unit(s));
                 float emitted = emission(t, s);
                 double sum = s < 2 ? 0.0 : minus_infinity();
                 if (t > 0) {
@@ -63,26 +65,40 @@ KERNEL ctc_sums(Batch batch, Pair<double> sums) {
     lattice.fill(sums[blockIdx.y], [](double a, double b) { return log_add(a, b); });
 }
 
-// A thread for each score. `gradient` and `losses` come as zeros.
+// A warp for each frame, alone in its block. `losses` comes as zeros.
 KERNEL ctc_gradient(Out losses, Out gradient, Batch batch, Pair<double> sums, float weight) {
-    int row, unit;
-    if (!locate(gradient.rows, gradient.cols, row, unit)) return;
-    int sequence = sequence_of(batch.frames, batch.sequences, row);
-    if (!batch.is_used[sequence]) return;
+    int row = blockIdx.x, sequence = sequence_of(batch.frames, batch.sequences, row);
+    bool is_used = batch.is_used[sequence];
+    _Pragma("unroll 8") for (int unit = threadIdx.x; unit < gradient.cols; unit += WARP) {
+        gradient[row][unit] = is_used ? weight * expf(batch.log_p[row][unit]) : 0.0f;
+    }
+    if (!is_used) return;
+    __syncthreads();
+
     Lattice lattice(batch, sequence, false);
     int t = row - lattice.first_frame, last = lattice.states - 1;
     const double* closing = sums.first[lattice.row(lattice.frames - 1)] + last;
     double total = last ? log_add(closing[0], closing[-1]) : closing[0];
-
-    float p = expf(batch.log_p[row][unit]);
-    for (int s = unit != 0; s <= last; s += 2) {
-        if (lattice.unit(s) != unit) continue;
-        // Both sums hold this frame's emission.
+    // Both sums hold this frame's emission.
+    auto share = [&](int s) {
         double through = sums.first[row][s] + sums.second[row][last - s] - lattice.emission(t, s);
-        p -= expf(float(through - total));
+        return expf(float(through - total));
+    };
+    // The first state of each unit subtracts the shares of all its states.
+    for (int s = 2 * threadIdx.x + 1; s < last; s += 2 * WARP) {
+        int unit = lattice.unit(s), other = 1;
+        while (lattice.unit(other) != unit) other += 2;
+        if (other < s) continue;
+        float sum = 0.0f;
+        for (; other < last; other += 2) sum += lattice.unit(other) == unit ? share(other) : 0.0f;
+        gradient[row][unit] -= weight * sum;
     }
-    gradient[row][unit] = weight * p;
-    if (t == 0 && unit == 0) losses[sequence][0] = -total;
+    float blank = 0.0f;
+    for (int s = 2 * threadIdx.x; s <= last; s += 2 * WARP) blank += share(s);
+    blank = over_warp(Sum(), blank);
+    if (threadIdx.x > 0) return;
+    gradient[row][0] -= weight * blank;
+    if (t == 0) losses[sequence][0] = -total;
 }
 
 // A block for each sequence. Writes the best path's state at each frame.

@@ -19,6 +19,17 @@ DEVICE unsigned pack_bf16(float first, float second) {
     return word;
 }
 
+// One instruction, with a relative error of 2⁻¹¹.
+DEVICE float rough_tanh(float x) {
+    asm("tanh.approx.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+
+// Starts to bring the 128 bytes around an address into the cache that all blocks share.
+DEVICE void prefetch(const void* address) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(address)));
+}
+
 // c[16 × 8] += a[16 × 16] · b[16 × 8] across a warp, in bf16. With g = lane / 4 and t = lane % 4,
 // a lane holds these words (pairs of values along the inner dimension) and sums:
 //   a: [g][t], [g + 8][t], [g][t + 4], [g + 8][t + 4]      b: [t][g], [t + 4][g]
@@ -33,7 +44,9 @@ DEVICE void multiply_tile(float (&c)[4], const unsigned (&a)[4], unsigned b0, un
 
 // Writes a word that other blocks are waiting for.
 DEVICE void publish(void* address, unsigned word) {
-    asm volatile("st.relaxed.gpu.global.u32 [%0], %1;" ::"l"(address), "r"(word) : "memory");
+    asm volatile("st.relaxed.gpu.global.u32 [%0], %1;" ::"l"(__cvta_generic_to_global(address)),
+                 "r"(word)
+                 : "memory");
 }
 
 // Reads four words that other blocks may have published, each whole.
@@ -41,7 +54,7 @@ DEVICE uint4 observe(const void* address) {
     uint4 words;
     asm volatile("ld.relaxed.gpu.global.v4.u32 {%0, %1, %2, %3}, [%4];"
                  : "=r"(words.x), "=r"(words.y), "=r"(words.z), "=r"(words.w)
-                 : "l"(address)
+                 : "l"(__cvta_generic_to_global(address))
                  : "memory");
     return words;
 }

@@ -8,7 +8,7 @@
 struct Layer {
     Out gates;             // [slots, 4 · units + query]; squashed in place
     Out cells;             // [slots, units]
-    Rows<Operand> before;  // [slots, units]: the state that each slot starts from
+    Rows<Operand> before;  // [slots, units]: the state that each slot starts from, and any context
     const int* rows;       // The row of the batch in each slot.
     const int* starts;     // The first slot of each step, and twice the end.
     int steps, slots_per_direction, directions, units;
@@ -54,3 +54,28 @@ struct Gates {
                  d_state * squashed * o * (1.0f - o)}};
     }
 };
+
+DEVICE float cell_before(const Layer& layer, int d, int step, int lane, int unit) {
+    return step ? layer.cells[layer.slot(d, step - 1, lane)][unit] : 0.0f;
+}
+
+// One unit's step, once its gates have all their products. y is [rows, directions × units].
+DEVICE void advance_unit(const Layer& layer, int d, int step, int lane, int unit, Out y) {
+    int slot = layer.slot(d, step, lane);
+    Gates gates = Gates::load(layer.gates[slot] + unit, layer.units);
+    float cell = cell_before(layer, d, step, lane, unit), state = gates.advance(cell);
+    gates.store(layer.gates[slot] + unit, layer.units);
+    layer.cells[slot][unit] = cell;
+    y[layer.row(d, step, lane)][d * layer.units + unit] = state;
+    if (lane < layer.running(step + 1)) layer.before[layer.slot(d, step + 1, lane)][unit] = state;
+}
+
+// `d_state` and `d_cell` are what the step after asks of this one.
+DEVICE void retreat_unit(const Layer& layer, int d, int step, int lane, int unit, float d_state,
+                         float& d_cell, In dy, Rows<Operand> d_gates) {
+    int slot = layer.slot(d, step, lane);
+    d_state += dy[layer.row(d, step, lane)][d * layer.units + unit];
+    Gates::load(layer.gates[slot] + unit, layer.units)
+        .retreat(layer.cells[slot][unit], cell_before(layer, d, step, lane, unit), d_state, d_cell)
+        .store(d_gates[slot] + unit, layer.units);
+}

@@ -30,6 +30,9 @@ constexpr int OPERAND_PITCH = VECTORS | 4;
 constexpr int SUM_PITCH = SLICE + 4;
 // The loads that a thread has in flight.
 constexpr int BURST = 4;
+// How many steps early their rows are brought into the cache. A large batch's do not stay there,
+// and without this every step would wait for the device's memory.
+constexpr int LEAD = 3;
 
 // Forward, every gate multiplies the one state. Backward, each multiplies its own gradient.
 template <int PARTS>
@@ -106,6 +109,15 @@ DEVICE void multiply(Shared<PARTS>& shared, const Weights& weights) {
     __syncthreads();
 }
 
+// Prefetches the rows of these lanes at `step`, if there is one. The slices share the work.
+template <class T>
+DEVICE void prefetch_step(const Layer& layer, Rows<T> matrix, int step, int first) {
+    if (step < 0 || step >= layer.steps) return;
+    int at = thread_index() * int(128 / sizeof(T));
+    if (at < min(layer.running(step) - first, LANES) * matrix.stride)
+        prefetch(matrix[layer.slot(blockIdx.z, step, first)] + at);
+}
+
 // Every thread calls this. Each even unit writes itself and its neighbour as one word.
 DEVICE void send(bool is_wanted, Rows<Bf16> target, int row, int col, float value) {
     unsigned word = pack_bf16(value, exchange(value, 1));
@@ -134,6 +146,8 @@ KERNEL __launch_bounds__(THREADS, 1)
                 if (lane < running && unit < UNITS)
                     gates[tile] = Gates::load(layer.gates[slot + lane] + unit, UNITS);
             }
+            prefetch_step(layer, layer.gates, step + LEAD, first);
+            prefetch_step(layer, layer.before, step + LEAD, first);
             receive(shared, layer.before, slot, step ? running : 0);
             multiply(shared, weights);
             UNROLL for (int tile = 0; tile < TILES; tile++) {
@@ -178,7 +192,12 @@ KERNEL __launch_bounds__(THREADS, 1)
                 if (step)
                     cells_before[tile] = layer.cells[layer.slot(d, step - 1, first + lane)][unit];
                 d_states[tile] = dy[layer.row(d, step, first + lane)][d * UNITS + unit];
+                if (step >= LEAD && column % 16 == 0)
+                    prefetch(dy[layer.row(d, step - LEAD, first + lane)] + d * UNITS + unit);
             }
+            prefetch_step(layer, layer.gates, step - LEAD, first);
+            prefetch_step(layer, layer.cells, step - LEAD, first);
+            prefetch_step(layer, d_gates, step - LEAD, first);
             receive(shared, d_gates, layer.slot(d, step + 1, first),
                     layer.running(step + 1) - first);
             multiply(shared, weights);

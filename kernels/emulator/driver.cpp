@@ -3,7 +3,9 @@
 // Each thread is a fiber. A warp runs until it must wait for another, and the order of warps
 // alternates from launch to launch, so a missing barrier changes a result. New memory holds NaNs
 // and ends at a page that faults. It shows nothing about speed or the real memory model.
+#undef _FORTIFY_SOURCE  // It forbids jumps between stacks.
 #include <dlfcn.h>
+#include <setjmp.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 
@@ -26,6 +28,8 @@ namespace {
 constexpr unsigned MULTIPROCESSORS = 16, SHARED_BYTES = 232448;
 constexpr size_t PAGE = 1 << 16, STACK = 1 << 16, MOST_THREADS = MULTIPROCESSORS * 1024;
 constexpr int INVALID = 1, OUT_OF_MEMORY = 2, NO_DEVICE = 100, NOT_FOUND = 500;
+// cuBLAS's numbers for a type and a failure.
+constexpr int BF16 = 14, INVALID_VALUE = 7;
 
 // One call at a time is also one stream.
 std::recursive_mutex stream;
@@ -65,24 +69,42 @@ struct Block {
 };
 
 struct Fiber {
-    ucontext_t context;
+    jmp_buf resume;
     Block* block;
-    unsigned thread, awaited_round;
+    unsigned number, thread, awaited_round;
     Barrier* awaited;
-    bool is_done, is_polling;
+    bool is_started, is_done, is_polling;
 };
 
 using Kernel = void (*)(void**);
 Kernel kernel;
 void** arguments;
-ucontext_t scheduler;
+jmp_buf scheduler;
 Fiber* running;
+
+// Jumps are many times quicker than `swapcontext`, which calls the system.
+void yield() {
+    if (!_setjmp(running->resume)) _longjmp(scheduler, 1);
+}
+
+// Runs `running` until it yields or ends.
+void resume() {
+    static char* stacks = map(MOST_THREADS * STACK);
+    static ucontext_t start;
+    if (_setjmp(scheduler)) return;
+    if (running->is_started) _longjmp(running->resume, 1);
+    running->is_started = true;
+    if (!start.uc_stack.ss_sp) getcontext(&start);
+    start.uc_stack = {stacks + running->number * STACK, 0, STACK};
+    makecontext(&start, [] { kernel(arguments), running->is_done = true, yield(); }, 0);
+    setcontext(&start);
+}
 
 void wait(Barrier& barrier, unsigned threads) {
     running->awaited = &barrier;
     running->awaited_round = barrier.round;
     if (++barrier.arrived == threads) barrier = {0, barrier.round + 1};
-    swapcontext(&running->context, &scheduler);
+    yield();
 }
 
 // Runs each thread of a warp that can run, once. Returns how many did, and were not just polling.
@@ -96,7 +118,7 @@ int advance_warp(Fiber* warp, bool is_reversed, bool& any_ran) {
         threadIdx = {running->thread, 0, 0};
         blockIdx = running->block->index;
         running->is_polling = false;
-        swapcontext(&scheduler, &running->context);
+        resume();
         any_ran = true;
         progress += !running->is_polling;
     }
@@ -104,16 +126,12 @@ int advance_warp(Fiber* warp, bool is_reversed, bool& any_ran) {
 }
 
 void run_together(std::vector<Block>& blocks, bool is_reversed) {
-    static char* stacks = map(MOST_THREADS * STACK);
     std::vector<Fiber> fibers(blocks.size() * blockDim.x);
     for (size_t i = 0; i < fibers.size(); i++) {
         Fiber& fiber = fibers[i];
         fiber.block = &blocks[i / blockDim.x];
         fiber.thread = i % blockDim.x;
-        getcontext(&fiber.context);
-        fiber.context.uc_stack = {stacks + i * STACK, 0, STACK};
-        fiber.context.uc_link = &scheduler;
-        makecontext(&fiber.context, [] { kernel(arguments), running->is_done = true; }, 0);
+        fiber.number = i;
     }
     for (bool any_ran = true; any_ran;) {
         any_ran = false;
@@ -173,7 +191,7 @@ void keep_waiting(int looks) {
     if (looks > 1000) fail("waiting for a result that no block writes");
     running->is_polling = true;
     running->awaited = nullptr;
-    swapcontext(&running->context, &scheduler);
+    yield();
 }
 
 void fail(const char* reason) {
@@ -194,6 +212,10 @@ SUCCEEDS(cuCtxSetCurrent)
 SUCCEEDS(cuDeviceGetDefaultMemPool)
 SUCCEEDS(cuMemPoolSetAttribute)
 SUCCEEDS(cuFuncSetAttribute)
+SUCCEEDS(cuEventCreate)
+SUCCEEDS(cuEventRecord)
+SUCCEEDS(cuEventQuery)
+SUCCEEDS(cuEventSynchronize)
 SUCCEEDS(cublasCreate_v2)
 
 int cuInit() {
@@ -219,6 +241,11 @@ int cuMemFreeAsync(char* address) {
     return release(address), 0;
 }
 
+int cuMemHostAlloc(char** address, size_t bytes) { return *address = map(bytes), 0; }
+
+int cuMemcpyDtoHAsync_v2(void* to, const void* from, size_t bytes) {
+    return memcpy(to, from, bytes), 0;
+}
 int cuMemcpyHtoDAsync_v2(void* to, const void* from, size_t bytes) {
     return memcpy(to, from, bytes), 0;
 }
@@ -249,7 +276,6 @@ int cuLaunchCooperativeKernel(Kernel function, unsigned x, unsigned y, unsigned 
 int cublasGemmEx(void*, int transposes_a, int transposes_b, int m, int n, int k, const float* alpha,
                  const void* a, int type_a, int lda, const void* b, int type_b, int ldb,
                  const float* beta, float* c, int, int ldc) {
-    constexpr int BF16 = 14, INVALID_VALUE = 7;
     if (lda < std::max(1, transposes_a ? k : m) || ldb < std::max(1, transposes_b ? n : k) ||
         ldc < m)
         return INVALID_VALUE;
@@ -269,6 +295,20 @@ int cublasGemmEx(void*, int transposes_a, int transposes_b, int m, int n, int k,
         }
     }
     return 0;
+}
+
+int cublasGemmStridedBatchedEx(void*, int transposes_a, int transposes_b, int m, int n, int k,
+                               const float* alpha, const char* a, int type_a, int lda,
+                               long stride_a, const char* b, int type_b, int ldb, long stride_b,
+                               const float* beta, float* c, int type_c, int ldc, long stride_c,
+                               int count) {
+    int status = 0, bytes = type_a == BF16 ? 2 : 4;
+    for (long i = 0; i < count && !status; i++) {
+        status = cublasGemmEx(nullptr, transposes_a, transposes_b, m, n, k, alpha,
+                              a + i * stride_a * bytes, type_a, lda, b + i * stride_b * bytes,
+                              type_b, ldb, beta, c + i * stride_c, type_c, ldc);
+    }
+    return status;
 }
 
 // The "machine code" is the path of a library that compile.sh makes from the file in cuda/.

@@ -49,6 +49,11 @@ inline unsigned pack_bf16(float first, float second) {
     return round(first) | round(second) << 16;
 }
 
+// As far from the truth as the instruction may be.
+inline float rough_tanh(float x) { return __uint_as_float(bits_of(tanhf(x)) + 0x1000 & ~0x1fffu); }
+// Reading shows an address beyond the end of its array.
+inline void prefetch(const void* address) { *static_cast<const volatile char*>(address); }
+
 inline void multiply_tile(float (&c)[4], const unsigned (&a)[4], unsigned b0, unsigned b1) {
     const Words* lanes = share_with_warp({a[0], a[1], a[2], a[3], b0, b1});
     int g = threadIdx.x % 32 / 4, t = threadIdx.x % 4;

@@ -27,6 +27,11 @@ impl Number {
     }
 }
 
+/// The length of a row of `cols` values in an [`Array::padded`].
+pub fn padded(cols: usize) -> usize {
+    cols.next_multiple_of(8)
+}
+
 /// A row-major matrix. A kernel takes it, or a [`View`], as `Rows<T>`.
 #[derive(Default)]
 pub struct Array {
@@ -49,7 +54,7 @@ impl Array {
 
     /// A matrix with any contents, whose rows are padded to eight values for wide loads.
     pub fn padded(rows: usize, cols: usize, number: Number) -> Self {
-        Self::with_stride(rows, cols, cols.next_multiple_of(8), number)
+        Self::with_stride(rows, cols, padded(cols), number)
     }
 
     /// An f32 matrix of zeros.
@@ -88,7 +93,7 @@ impl Array {
     pub fn view(&self) -> View<'_> {
         let Self { rows, cols, stride, number, .. } = *self;
         let address = self.buffer.address();
-        View { address, rows, cols, stride, number, is_transposed: false, array: PhantomData }
+        View { address, rows, cols, stride, number, ..View::default() }
     }
 
     /// A run of its rows.
@@ -106,6 +111,8 @@ pub struct View<'a> {
     pub(crate) stride: usize,
     pub(crate) number: Number,
     pub(crate) is_transposed: bool,
+    /// If it stands for several blocks: how many, and the values from each to the next.
+    pub(crate) stack: Option<(usize, usize)>,
     array: PhantomData<&'a Array>,
 }
 
@@ -144,6 +151,13 @@ impl View<'_> {
         Self { cols: cols.len(), ..self.skip(cols.start) }
     }
 
+    /// The same `rows` of each of `count` equal parts, for as many products in one call.
+    pub fn stacked(self, count: usize, rows: Range<usize>) -> Self {
+        let part = self.rows / count;
+        assert!(rows.end <= part);
+        Self { stack: Some((count, part * self.stride)), ..self.slice(rows) }
+    }
+
     /// Its transpose, as an operand of a product.
     pub fn transposed(self) -> Self {
         Self { is_transposed: !self.is_transposed, ..self }
@@ -156,7 +170,7 @@ impl View<'_> {
 
 impl Argument for View<'_> {
     fn write(&self, out: &mut Arguments) {
-        assert!(!self.is_transposed, "kernels take rows");
+        assert!(!self.is_transposed && self.stack.is_none(), "kernels take rows");
         out.record(&[&self.address, &self.rows, &self.cols, &self.stride]);
     }
 }

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::sync::PoisonError;
 
-use cudarc::cublas::result::gemm_ex;
+use cudarc::cublas::result::{gemm_ex, gemm_strided_batched_ex};
 use cudarc::cublas::sys::{cublasComputeType_t, cublasGemmAlgo_t, cublasOperation_t, cudaDataType};
 
 use crate::error::check;
@@ -46,31 +46,37 @@ impl View<'_> {
             Number::F64 => cudaDataType::CUDA_R_64F,
         };
         let one = 1.0_f32;
-        let handle = gpu().blas.lock().unwrap_or_else(PoisonError::into_inner);
+        let (alpha, beta) = ((&raw const one).cast(), (&raw const keep).cast());
         // cuBLAS reads by columns, and so sees each matrix transposed: selfᵀ = rightᵀ · leftᵀ.
-        // SAFETY: each view lies within its array, and the shapes and types agree.
-        check(unsafe {
-            gemm_ex(
-                handle.0,
-                operation(right),
-                operation(left),
-                int(cols),
-                int(rows),
-                int(inner),
-                (&raw const one).cast(),
-                right.address as *const c_void,
-                operands,
-                int(right.stride),
-                left.address as *const c_void,
-                operands,
-                int(left.stride),
-                (&raw const keep).cast(),
-                self.address as *mut c_void,
-                cudaDataType::CUDA_R_32F,
-                int(self.stride),
-                cublasComputeType_t::CUBLAS_COMPUTE_32F,
-                cublasGemmAlgo_t::CUBLAS_GEMM_DEFAULT,
-            )
-        });
+        let (a, b) = (right.address as *const c_void, left.address as *const c_void);
+        let (c, sums) = (self.address as *mut c_void, cudaDataType::CUDA_R_32F);
+        let (op_a, op_b) = (operation(right), operation(left));
+        let [m, n, k, lda, ldb, ldc] =
+            [cols, rows, inner, right.stride, left.stride, self.stride].map(int);
+        let (compute, algorithm) =
+            (cublasComputeType_t::CUBLAS_COMPUTE_32F, cublasGemmAlgo_t::CUBLAS_GEMM_DEFAULT);
+        let blas = gpu().blas.lock().unwrap_or_else(PoisonError::into_inner);
+        // SAFETY: each view lies within its array, and the shapes, types and counts agree.
+        #[rustfmt::skip]
+        let outcome = unsafe {
+            match [right.stack, left.stack, self.stack] {
+                [None, None, None] => gemm_ex(
+                    blas.0, op_a, op_b, m, n, k, alpha,
+                    a, operands, lda,
+                    b, operands, ldb, beta,
+                    c, sums, ldc, compute, algorithm,
+                ),
+                [Some(of_a), Some(of_b), Some(of_c)] if [of_a.0, of_b.0] == [of_c.0; 2] => {
+                    gemm_strided_batched_ex(
+                        blas.0, op_a, op_b, m, n, k, alpha,
+                        a, operands, lda, of_a.1 as i64,
+                        b, operands, ldb, of_b.1 as i64, beta,
+                        c, sums, ldc, of_c.1 as i64, int(of_c.0), compute, algorithm,
+                    )
+                }
+                _ => panic!("the stacks of a product differ"),
+            }
+        };
+        check(outcome);
     }
 }

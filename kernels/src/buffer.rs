@@ -6,6 +6,7 @@ use cudarc::driver::{result, sys};
 use crate::error::check;
 use crate::gpu::{STREAM, gpu, try_gpu};
 use crate::launch::int;
+use crate::transfer::{download, upload};
 
 /// Bytes on the GPU. A kernel takes it as a pointer, which is null for an empty one.
 #[derive(Default)]
@@ -28,10 +29,8 @@ impl Buffer {
     /// A copy of `values`.
     pub fn of<T: Pod>(values: &[T]) -> Self {
         let buffer = Self::unset(size_of_val(values));
-        if buffer.bytes > 0 {
-            // SAFETY: the sizes agree, and the driver has read pageable memory when it returns.
-            check(unsafe { result::memcpy_htod_async(buffer.address, values, STREAM) });
-        }
+        // SAFETY: the sizes agree.
+        unsafe { upload(buffer.address, bytemuck::cast_slice(values)) };
         buffer
     }
 
@@ -43,11 +42,8 @@ impl Buffer {
     /// Its contents, once the work queued so far is done.
     pub fn download<T: Pod>(&self) -> Vec<T> {
         let mut values = vec![T::zeroed(); self.bytes / size_of::<T>()];
-        if !values.is_empty() {
-            gpu();
-            // SAFETY: the buffer is at least as large, and any bytes make a `T`.
-            check(unsafe { result::memcpy_dtoh_sync(&mut values, self.address) });
-        }
+        // SAFETY: the buffer is at least as large.
+        unsafe { download(bytemuck::cast_slice_mut(&mut values), self.address) };
         values
     }
 

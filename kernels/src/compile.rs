@@ -20,7 +20,8 @@ macro_rules! sources {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../cuda/", $name)))),*] };
 }
 
-const HEADERS: &[(&str, &str)] = sources!["common.cuh", "hardware.cuh", "lstm.cuh"];
+const HEADERS: &[(&str, &str)] =
+    sources!["common.cuh", "hardware.cuh", "lstm.cuh", "sweep.cuh", "tile.cuh"];
 const SOURCES: &[(&str, &str)] = sources![
     "attention.cu",
     "crf.cu",

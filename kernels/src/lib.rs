@@ -17,8 +17,9 @@ mod compile;
 mod error;
 mod gpu;
 mod launch;
+mod transfer;
 
-pub use array::{Array, Number, View};
+pub use array::{Array, Number, View, padded};
 pub use buffer::Buffer;
 pub use compile::Module;
 pub use error::{Error, catch};

@@ -150,7 +150,7 @@ fn lstm_resident() {
         compare_lstm(&BOTH[1..], 3, 8, lengths);
     }
     // On the emulator these reach the other shapes of block, and a second round.
-    for (units, lanes) in [(40, 35), (56, 35), (40, 67), (56, 131)] {
+    for (units, lanes) in [(40, 35), (56, 35), (40, 67), (40, 131), (56, 131)] {
         compare_lstm(BOTH, 3, units, &mixed_lengths(lanes, 3));
     }
 }
@@ -208,8 +208,16 @@ fn attention() {
         compare_attention(&BOTH[1..], 3, shape, &[1], &[1]);
         compare_attention(BOTH, 8, shape, &[3, 2, 1, 4, 0], &[6, 0, 1, 35, 2]);
     }
-    let scoring = Scoring::Location { size: 70, channels: 10, reach: 9 };
-    compare_attention(BOTH, 3, AttentionShape { values: 67, scoring }, &[3], &[70]);
+    // Several tiles of taps, a second burst of columns, and a second round of frames.
+    for (size, channels, reach, values, frames) in
+        [(70, 10, 9, 67, 70), (165, 17, 2, 170, 18), (3, 1, 140, 40, 530)]
+    {
+        let scoring = Scoring::Location { size, channels, reach };
+        compare_attention(BOTH, 3, AttentionShape { values, scoring }, &[3], &[frames]);
+    }
+    // More columns than the threads of a block span.
+    let scoring = Scoring::Content { size: 2 };
+    compare_attention(&BOTH[..1], 1, AttentionShape { values: 4105, scoring }, &[2], &[3]);
 }
 
 #[test]
@@ -328,6 +336,19 @@ fn optimisers() {
             params.iter().flat_map(|(_, matrix)| matrix.values().to_vec()).collect::<Vec<_>>()
         });
         assert_close(&actual, &expected, 1e-4, &format!("{optimiser:?}"));
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+#[cfg(feature = "cuda")]
+fn copies_of_every_size_come_back_the_same() {
+    Builder::random(0).finish().set_device(GPU).unwrap();
+    // Direct, in one piece, and in several.
+    for count in [0, 1, 16_384, 16_385, 1 << 20, 9_500_001, 70_000] {
+        let values: Vec<f32> = (0..count).map(|index| index as f32).collect();
+        let mut tensor = yodomi_ops::Tensor::from(Matrix::new(1, count, values.clone()));
+        assert!(tensor.array_mut().buffer().download::<f32>() == values, "{count} values");
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use yodomi_kernels::{Argument, Arguments, Array, Buffer, Grid, Module, Number, Pair};
+use yodomi_kernels::{Argument, Arguments, Array, Buffer, Grid, Module, Number, Pair, WARP};
 
 use super::softmax::log_softmax;
 use super::{starts, total};
@@ -71,8 +71,8 @@ impl Graph<'_> {
         let sums: Pair<'_> = lattices.iter().map(Array::view).collect();
         KERNELS.launch("ctc_sums", Grid::blocks(batch.sequences, 2, 1), &[&batch, &sums]);
         let (losses, gradient) =
-            (Array::zeros(batch.sequences, 1), Array::zeros(scores.rows(), scores.cols()));
-        let grid = Grid::each(gradient.view().shape());
+            (Array::zeros(batch.sequences, 1), Array::unset(scores.rows(), scores.cols()));
+        let grid = Grid { threads: WARP, ..Grid::blocks(scores.rows(), 1, 1) };
         KERNELS.launch("ctc_gradient", grid, &[&losses, &gradient, &batch, &sums, &weight]);
         self.gpu_loss(scores, gradient);
         total(&losses)

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use yodomi_kernels::{
-    Argument, Arguments, Array, Buffer, Grid, Module, Number, Pair, View, limits,
+    Argument, Arguments, Array, Buffer, Grid, Module, Number, Pair, View, limits, padded,
 };
 
-use super::attention::Attending;
+use super::attention::{Attending, AttendingBackward};
 use super::resident::{Resident, UNWRITTEN};
 use super::{gather, module, repeat_row, scatter_add};
 use crate::graph::Backward;
@@ -32,8 +32,9 @@ pub(super) struct Layer<'p> {
     inputs: Array,
     pub gates: Array,
     cells: Array,
-    /// The state that each slot starts from; unset for the first step.
-    before: Array,
+    /// The state that each slot starts from, which only an attending layer reads at the first step.
+    /// Such a layer has the slot's context beside it.
+    pub before: Array,
 }
 
 impl Argument for Layer<'_> {
@@ -60,14 +61,15 @@ impl Argument for Layer<'_> {
 }
 
 impl<'p> Layer<'p> {
-    /// Lays out the batch, and multiplies its inputs.
+    /// Lays out the batch, and multiplies its inputs. `context` is the size of what it attends to.
     fn new(
         graph: &Graph<'p>,
         x: &Var,
         sequences: &Sequences,
         directions: &[Lstm],
-        attends: bool,
+        context: Option<usize>,
     ) -> Self {
+        let attends = context.is_some();
         let (params, number, units) = (graph.params, graph.params.number(), directions[0].units);
         let width_of = |lstm: &Lstm| params.tensor(lstm.bias).cols();
         let is_alike =
@@ -97,7 +99,10 @@ impl<'p> Layer<'p> {
             inputs: Array::padded(slots, x.cols(), number),
             gates: Array::unset(slots, width),
             cells: Array::unset(if keeps_cells { slots } else { 0 }, units),
-            before: Array::padded(slots, units, number).filled(UNWRITTEN),
+            before: match context {
+                Some(size) => Array::padded(slots, padded(units) + padded(size), number).filled(0),
+                None => Array::padded(slots, units, number).filled(UNWRITTEN),
+            },
             directions: directions.to_vec(),
             params,
             lanes,
@@ -134,6 +139,11 @@ impl<'p> Layer<'p> {
         first + slots.start..first + slots.end
     }
 
+    /// The slots of one step in every direction, as the operands of as many products.
+    pub fn in_step<'a>(&self, step: usize, matrix: View<'a>) -> View<'a> {
+        matrix.stacked(self.directions.len(), self.steps.rows(step))
+    }
+
     /// The lanes that run at `step`.
     pub fn running(&self, step: usize) -> usize {
         self.steps.rows(step).len()
@@ -165,13 +175,14 @@ impl<'p> Layer<'p> {
             kernels.launch("lstm_forward", *forward, &[self, &weights, &biases, &y]);
             return y;
         }
+        if let Some(attending) = attending {
+            attending.forward(self, &y);
+            return y;
+        }
         for step in 0..self.steps.count() {
             for (d, lstm) in self.directions.iter().enumerate().filter(|_| step > 0) {
                 let before = self.before.slice(self.slots(d, step));
                 self.gates.slice(self.slots(d, step)).add_product(before, self.weights(lstm.state));
-            }
-            if let Some(attending) = attending {
-                attending.step(self, step);
             }
             let (kernels, grid) = self.step_kernels(step);
             kernels.launch("lstm_step", grid, &[self, &step, &y]);
@@ -179,9 +190,13 @@ impl<'p> Layer<'p> {
         y
     }
 
-    /// The gradient of the gates. `attend` goes back through a step's attention, and completes it.
-    fn gates_backward(&self, dy: &Array, attend: impl Fn(usize, &Array)) -> Array {
+    /// The gradient of the gates, and of the queries beside them.
+    fn gates_backward(&self, dy: &Array, attending: Option<&AttendingBackward>) -> Array {
         let d_gates = Array::padded(self.gates.rows(), self.width, self.params.number());
+        if let Some(attending) = attending {
+            attending.run(self, &d_gates, dy);
+            return d_gates;
+        }
         if let Some(Resident { kernels, backward, .. }) = &self.resident {
             let d_gates = d_gates.filled(UNWRITTEN);
             kernels.launch(
@@ -199,7 +214,6 @@ impl<'p> Layer<'p> {
                 grid,
                 &[self, &step, &d_gates, dy, &d_states, &d_cells],
             );
-            attend(step, &d_gates);
             for (d, lstm) in self.directions.iter().enumerate().filter(|_| step > 0) {
                 let first = d * self.lanes.len();
                 (d_states.slice(first..first + self.running(step))).set_product(
@@ -216,8 +230,9 @@ impl<'p> Layer<'p> {
         for (d, lstm) in self.directions.iter().enumerate() {
             let (all, used) = (self.all(d), 0..self.width);
             let later = all.start + self.lanes.len()..all.end;
+            let before = self.before.slice(later.clone()).columns(0..self.units);
             (backward.weights(lstm.state).columns(used.clone()))
-                .add_product(self.before.slice(later.clone()).transposed(), d_gates.slice(later));
+                .add_product(before.transposed(), d_gates.slice(later));
             let (inputs, d_gates) = (self.inputs.slice(all.clone()), d_gates.slice(all));
             backward
                 .weights(lstm.input)
@@ -243,7 +258,8 @@ impl Graph<'_> {
         keys: Vec<Option<Var>>,
     ) -> (Var, Vec<Var>) {
         let memory = memory.filter(|_| directions[0].attention.is_some() && sequences.count() > 0);
-        let layer = Layer::new(self, x, sequences, directions, memory.is_some());
+        let context = memory.map(|memory| memory.values.cols());
+        let layer = Layer::new(self, x, sequences, directions, context);
         let attending = memory.map(|memory| Attending::new(self, &layer, sequences, memory, keys));
         let y = self.var(layer.forward(attending.as_ref()));
         let result = (y.clone(), attending.iter().flat_map(|it| it.weights.clone()).collect());
@@ -252,9 +268,7 @@ impl Graph<'_> {
         self.record(move |backward| {
             let dy = backward.take(&y).unwrap_or_else(|| Array::zeros(y.rows(), y.cols()).into());
             let attending = attending.map(|attending| attending.into_backward(&layer, backward));
-            let d_gates = layer.gates_backward(dy.array(), |step, d_gates| {
-                attending.iter().for_each(|attending| attending.step(&layer, step, d_gates));
-            });
+            let d_gates = layer.gates_backward(dy.array(), attending.as_ref());
             layer.add_gradients(backward, &x, &d_gates);
             attending
                 .iter()

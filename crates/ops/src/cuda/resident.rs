@@ -7,8 +7,8 @@ pub(super) const UNWRITTEN: u32 = u32::MAX;
 
 /// The units and the tiles of eight lanes that a block can take, the quickest step first, each
 /// with the most units whose weights its registers hold.
-const SHAPES: [(usize, usize, usize); 5] =
-    [(32, 1, 512), (48, 1, 320), (32, 2, 512), (48, 2, 320), (32, 4, 384)];
+const SHAPES: [(usize, usize, usize); 6] =
+    [(32, 1, 512), (48, 1, 320), (32, 2, 512), (48, 2, 320), (32, 4, 384), (48, 4, 320)];
 
 /// The launches of `lstm_resident.cu` for one layer and batch.
 pub(super) struct Resident {
@@ -56,6 +56,7 @@ mod tests {
         let blocks = |units, lanes| Some(Resident::plan(units, 2, lanes, h100)?.forward.blocks);
         assert_eq!(blocks(320, 1), Some([10, 1, 2]));
         assert_eq!(blocks(320, 64), Some([7, 8, 2]));
+        assert_eq!(blocks(320, 256), Some([7, 8, 2]));
         assert!(blocks(320, 5000).is_some_and(|blocks| blocks.iter().product::<usize>() <= 132));
         assert_eq!([blocks(1500, 64), blocks(100, 64), blocks(320, 0)], [None; 3]);
     }

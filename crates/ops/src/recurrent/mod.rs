@@ -10,7 +10,7 @@
 //!
 //! The query is a few more columns of the gates' products, so it costs no product of its own.
 
-mod attention;
+pub(crate) mod attention;
 mod cell;
 mod pass;
 pub(crate) mod schedule;
