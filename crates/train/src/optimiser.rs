@@ -75,8 +75,11 @@ impl Optimiser {
         let norm = Some(squares.sqrt()).filter(|norm| norm.is_finite())?;
         self.steps += 1;
         let corrected = |beta: f32| 1.0 / (1.0 - beta.powf(self.steps as f32));
+        let method = self.options.optimiser;
+        let usual = if method == Method::AdamW { ADAM_EPSILON } else { ADADELTA_EPSILON };
         Some(Step {
-            method: self.options.optimiser,
+            method,
+            epsilon: self.options.epsilon.unwrap_or(usual),
             clip: (self.options.clip / norm).min(1.0),
             rate,
             keep: 1.0 - rate * self.options.weight_decay,
@@ -88,6 +91,7 @@ impl Optimiser {
 #[derive(Clone, Copy)]
 struct Step {
     method: Method,
+    epsilon: f32,
     clip: f32,
     rate: f32,
     keep: f32,
@@ -116,12 +120,11 @@ impl Step {
                     (*first, *second) =
                         (average(*first, g, ADAM_BETAS.0), average(*second, g * g, ADAM_BETAS.1));
                     *first * self.corrections.0
-                        / ((*second * self.corrections.1).sqrt() + ADAM_EPSILON)
+                        / ((*second * self.corrections.1).sqrt() + self.epsilon)
                 }
                 Method::AdaDelta => {
                     *second = average(*second, g * g, ADADELTA_RHO);
-                    let update =
-                        g * ((*first + ADADELTA_EPSILON) / (*second + ADADELTA_EPSILON)).sqrt();
+                    let update = g * ((*first + self.epsilon) / (*second + self.epsilon)).sqrt();
                     *first = average(*first, update * update, ADADELTA_RHO);
                     update
                 }
@@ -138,14 +141,16 @@ mod tests {
     use super::*;
 
     /// A weight that starts at 1, after steps with gradients 0.5, -0.2 and 3, the last clipped to 1.
-    fn after_three_steps(optimiser: Method, rate: f32) -> f32 {
+    fn after_three_steps(optimiser: Method, rate: f32, epsilon: Option<f32>) -> f32 {
         let mut builder = Builder::random(0);
         let id = builder.add("w".into(), 1, 1, Init::Columns(&|_| 1.0)).unwrap();
         let mut params = builder.finish();
         let mut gradients = Gradients::zeros(&params);
         let weight_decay = if optimiser == Method::AdamW { 0.1 } else { 0.0 };
-        let mut optimiser =
-            Optimiser::new(&Options { optimiser, weight_decay, ..Options::default() }, &params);
+        let mut optimiser = Optimiser::new(
+            &Options { optimiser, weight_decay, epsilon, ..Options::default() },
+            &params,
+        );
         for gradient in [0.5, -0.2, 3.0, f32::NAN] {
             gradients.of(id).values_mut()[0] += gradient;
             assert_eq!(optimiser.step(&mut params, &mut gradients, rate), gradient.is_finite());
@@ -155,7 +160,8 @@ mod tests {
 
     #[test]
     fn steps_match_those_of_pytorch() {
-        assert!((after_three_steps(Method::AdamW, 0.1) - 0.769285).abs() < 1e-5);
-        assert!((after_three_steps(Method::AdaDelta, 1.0) - 0.991977).abs() < 1e-5);
+        assert!((after_three_steps(Method::AdamW, 0.1, None) - 0.769285).abs() < 1e-5);
+        assert!((after_three_steps(Method::AdaDelta, 1.0, None) - 0.991977).abs() < 1e-5);
+        assert!((after_three_steps(Method::AdaDelta, 35.0, Some(1e-11)) - 0.999112).abs() < 1e-5);
     }
 }

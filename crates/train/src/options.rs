@@ -22,6 +22,9 @@ pub struct Options {
     pub optimiser: Method,
     /// Its highest learning rate; by default 0.002 for AdamW and 1 for AdaDelta.
     pub learning_rate: Option<f32>,
+    /// The size of squared gradient (for AdamW, of gradient) below which the optimiser stops
+    /// adapting; by default 1e-8 for AdamW and 1e-6 for AdaDelta.
+    pub epsilon: Option<f32>,
     /// How the rate changes.
     pub schedule: Schedule,
     /// The share of each weight, times the learning rate, that a step removes.
@@ -62,6 +65,7 @@ impl Default for Options {
             length_pool: 2,
             optimiser: Method::AdamW,
             learning_rate: None,
+            epsilon: None,
             schedule: Schedule::Linear,
             weight_decay: 0.0,
             clip: 1.0,
@@ -78,7 +82,11 @@ impl Options {
             ("batch-tokens", self.batch_tokens),
             ("length-pool", self.length_pool),
         ];
-        let amounts = [("learning-rate", self.learning_rate.unwrap_or(1.0)), ("clip", self.clip)];
+        let amounts = [
+            ("learning-rate", self.learning_rate.unwrap_or(1.0)),
+            ("epsilon", self.epsilon.unwrap_or(1.0)),
+            ("clip", self.clip),
+        ];
         let mut all = counts.map(|(name, count)| (name, count as f32)).into_iter().chain(amounts);
         if let Some((name, _)) = all.find(|(_, value)| !(value.is_finite() && *value > 0.0)) {
             return Err(format!("training.{name} must be above zero"));

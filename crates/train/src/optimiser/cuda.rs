@@ -3,7 +3,7 @@
 use yodomi_kernels::{Array, Buffer, Grid, Module};
 use yodomi_ops::{Params, Tensor};
 
-use super::{ADADELTA_EPSILON, ADADELTA_RHO, ADAM_BETAS, ADAM_EPSILON, Optimiser, Step};
+use super::{ADADELTA_RHO, ADAM_BETAS, Optimiser, Step};
 use crate::Method;
 
 static KERNELS: Module = Module::new("optimiser.cu");
@@ -30,7 +30,8 @@ impl Optimiser {
         let squares = Array::unset(table.len(), BLOCKS_PER_MATRIX);
         KERNELS.launch("sum_squares", grid, &[&squares, &matrices]);
         let squares = squares.buffer().download::<f32>().iter().sum();
-        let Some(Step { method, clip, rate, keep, corrections }) = self.begin_step(squares, rate)
+        let Some(Step { method, epsilon, clip, rate, keep, corrections }) =
+            self.begin_step(squares, rate)
         else {
             return false;
         };
@@ -40,14 +41,14 @@ impl Optimiser {
                 KERNELS.launch(
                     "adamw",
                     grid,
-                    &[&matrices, &clip, &rate, &keep, &b1, &b2, &c1, &c2, &ADAM_EPSILON],
+                    &[&matrices, &clip, &rate, &keep, &b1, &b2, &c1, &c2, &epsilon],
                 );
             }
             Method::AdaDelta => {
                 KERNELS.launch(
                     "adadelta",
                     grid,
-                    &[&matrices, &clip, &rate, &keep, &ADADELTA_RHO, &ADADELTA_EPSILON],
+                    &[&matrices, &clip, &rate, &keep, &ADADELTA_RHO, &epsilon],
                 );
             }
         }
