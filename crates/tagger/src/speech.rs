@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
 use yodomi_ops::{Matrix, Sequences, Var, ctc, vector};
 
 use crate::SpeechConfig;
@@ -17,18 +18,22 @@ pub(crate) fn stack(speech: &SpeechConfig, batch: &[Option<&Matrix>]) -> (Matrix
     let sequences = Sequences::new(
         batch.iter().map(|frames| frames.map_or(0, |frames| frames.rows().div_ceil(speech.stack))),
     );
-    let mut steps = Matrix::zeros(sequences.total(), speech.step_width());
-    let side_by_side = speech.step_width() / columns.len();
+    let (width, mut steps) = (speech.step_width(), Vec::new());
+    let side_by_side = width / columns.len();
     let weight = side_by_side as f32 / speech.stack as f32;
-    for (frames, rows) in batch.iter().zip(sequences.iter()) {
-        let Some(frames) = frames else { continue };
+    // A GPU waits for this, and its batches are tens of megabytes.
+    steps.par_extend(rayon::iter::repeat_n(0.0, sequences.total() * width).with_min_len(1 << 20));
+    let mut rest = &mut steps[..];
+    let parts = sequences.iter().map(|rows| rest.split_off_mut(..rows.len() * width));
+    let parts: Vec<_> = parts.zip(batch).filter_map(|(part, &frames)| part.zip(frames)).collect();
+    parts.into_par_iter().with_min_len(4).for_each(|(steps, frames)| {
         for frame in 0..frames.rows() {
-            let step = steps.row_mut(rows.start + frame / speech.stack);
-            let out = &mut step[frame % side_by_side * columns.len()..][..columns.len()];
+            let first = frame / speech.stack * width + frame % side_by_side * columns.len();
+            let out = &mut steps[first..][..columns.len()];
             vector::add_scaled(out, weight, &frames.row(frame)[columns.clone()]);
         }
-    }
-    (steps, sequences)
+    });
+    (Matrix::new(sequences.total(), width, steps), sequences)
 }
 
 /// The characters of a word that stand for sounds.
