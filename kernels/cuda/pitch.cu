@@ -78,20 +78,32 @@ KERNEL nccf(Out ballasted, Out plain, Batch frames, const float* samples, Batch 
 }
 
 constexpr int MOST_STATES = 448;
+// The lags from which a state's correlation is interpolated.
+constexpr int BAND = 11;
 
-// A block for each signal, and a thread for each state. `correlations` is [frames, states], and
-// each is replaced by its state's best predecessor. Writes the cheapest path's state at each frame.
+// A block for each signal, and a thread for each state. Writes the cheapest path's state at each
+// frame. `origins` is scratch, [frames, states], and `interpolation` is [states, lags].
 KERNEL __launch_bounds__(MOST_STATES)
-    pitch_path(int* path, Out correlations, Batch frames, const float* lag_costs, float jump_cost) {
+    pitch_path(int* path, Rows<int> origins, In ballasted, In interpolation, Batch frames,
+               const float* lag_costs, float jump_cost) {
     __shared__ float costs[MOST_STATES];
     int first = frames.starts[blockIdx.x], end = frames.starts[blockIdx.x + 1];
-    int to = threadIdx.x, states = correlations.cols;
+    int to = threadIdx.x, states = origins.cols;
+    const float* own = interpolation[min(to, states - 1)];
+    int first_lag = 0;
+    while (first_lag + BAND < interpolation.cols && own[first_lag] == 0.0f) first_lag++;
+    EXPECT(first_lag + BAND == interpolation.cols || own[first_lag + BAND] == 0.0f);
+    float band[BAND];
+    UNROLL for (int k = 0; k < BAND; k++) band[k] = own[first_lag + k];
     costs[to] = 0.0f;
     __syncthreads();
     for (int frame = first; frame < end; frame++) {
         float best = -minus_infinity();
         if (to < states) {
-            float correlation = correlations[frame][to], jump = to;
+            float correlation = 0.0f, jump = to;
+            UNROLL for (int k = 0; k < BAND; k++) {
+                correlation += band[k] * ballasted[frame][first_lag + k];
+            }
             int origin = 0;
             _Pragma("unroll 8") for (int from = 0; from < states; from++, jump -= 1.0f) {
                 // Rounded as on the CPU, not fused, since near ties are common.
@@ -99,7 +111,7 @@ KERNEL __launch_bounds__(MOST_STATES)
                 if (cost < best) best = cost, origin = from;
             }
             best += 1.0f - correlation + __fmul_rn(lag_costs[to], correlation);
-            correlations[frame][to] = origin;
+            origins[frame][to] = origin;
         }
         costs[to] = best + over_block(Max(), -best);
         __syncthreads();
@@ -109,7 +121,7 @@ KERNEL __launch_bounds__(MOST_STATES)
     while (state + 1 < states && costs[state] != 0.0f) state++;
     for (int frame = end - 1; frame >= first; frame--) {
         path[frame] = state;
-        state = correlations[frame][state];
+        state = origins[frame][state];
     }
 }
 

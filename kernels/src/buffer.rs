@@ -1,5 +1,7 @@
 //! Device memory.
 
+use std::slice::from_raw_parts_mut;
+
 use bytemuck::Pod;
 use cudarc::driver::{result, sys};
 
@@ -41,9 +43,15 @@ impl Buffer {
 
     /// Its contents, once the work queued so far is done.
     pub fn download<T: Pod>(&self) -> Vec<T> {
-        let mut values = vec![T::zeroed(); self.bytes / size_of::<T>()];
-        // SAFETY: the buffer is at least as large.
-        unsafe { download(bytemuck::cast_slice_mut(&mut values), self.address) };
+        // Clearing it first would take longer than the copy.
+        let count = self.bytes / size_of::<T>();
+        let mut values = Vec::<T>::with_capacity(count);
+        // SAFETY: both hold `count` values, all of them are written, and any bytes make a `T`.
+        unsafe {
+            let bytes = from_raw_parts_mut(values.as_mut_ptr().cast(), count * size_of::<T>());
+            download(bytes, self.address);
+            values.set_len(count);
+        }
         values
     }
 

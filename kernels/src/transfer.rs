@@ -4,6 +4,7 @@
 //! Large copies therefore pass through locked memory, in pieces that several threads fill.
 
 use std::collections::VecDeque;
+use std::mem::MaybeUninit;
 use std::panic::resume_unwind;
 use std::sync::{Mutex, PoisonError};
 
@@ -91,7 +92,7 @@ pub(crate) unsafe fn upload(address: u64, bytes: &[u8]) {
 ///
 /// # Safety
 /// The GPU must have as many bytes at `address`.
-pub(crate) unsafe fn download(bytes: &mut [u8], address: u64) {
+pub(crate) unsafe fn download(bytes: &mut [MaybeUninit<u8>], address: u64) {
     in_parallel(address, bytes.chunks_mut(PIECE_BYTES), |address, piece| {
         let stage = Stage::take();
         let staged = &mut stage.memory[..piece.len()];
@@ -99,7 +100,7 @@ pub(crate) unsafe fn download(bytes: &mut [u8], address: u64) {
         check(unsafe { result::memcpy_dtoh_async(staged, address, STREAM) });
         stage.mark();
         stage.wait();
-        piece.copy_from_slice(&stage.memory[..piece.len()]);
+        piece.write_copy_of_slice(&stage.memory[..piece.len()]);
         stage.give_back();
     });
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use serde_json::Value;
+use yodomi_features::kaldi::ArchiveReader;
 
 use crate::assert_close;
 
@@ -51,17 +52,17 @@ fn corpus() -> tempfile::TempDir {
     table("segments", &|n| format!("talk {} {}", n as f32 / 2.0, n as f32 / 2.0 + 0.4));
     write("wav.scp", b"talk talk.wav\n");
     write("recipe.toml", RECIPE.as_bytes());
-    let spec = hound::WavSpec {
-        channels: 1,
-        sample_rate: 8000,
-        bits_per_sample: 16,
-        sample_format: hound::SampleFormat::Int,
-    };
-    let mut audio = hound::WavWriter::create(dir.path().join("talk.wav"), spec).unwrap();
-    (0..24_000)
+    write_sound(&dir.path().join("talk.wav"), 8000, 24_000);
+    dir
+}
+
+fn write_sound(path: &Path, sample_rate: u32, samples: usize) {
+    let sample_format = hound::SampleFormat::Int;
+    let spec = hound::WavSpec { channels: 1, sample_rate, bits_per_sample: 16, sample_format };
+    let mut audio = hound::WavWriter::create(path, spec).unwrap();
+    (0..samples)
         .for_each(|n| audio.write_sample((n % (40 + n / 1000) * 99 + n * n % 211) as i16).unwrap());
     audio.finalize().unwrap();
-    dir
 }
 
 fn train(output: &str, device: &str) -> String {
@@ -96,6 +97,35 @@ fn without_a_gpu_every_command_says_what_to_do_and_writes_nothing() {
 fn a_gpu_that_is_not_there_is_named() {
     let [_, message] = finish(&mut command(Path::new("."), "tag - --device cuda:99"), 1);
     assert!(message.contains("there is no GPU 99"), "{message}");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn features_of_many_recordings_do_not_depend_on_their_batches() {
+    let dir = tempfile::tempdir().unwrap();
+    // The rates are mixed, `c` is too short, and `e` is missing.
+    let sounds = [("a", 8000, 900), ("b", 16_000, 1500), ("c", 8000, 50), ("d", 8000, 1300)];
+    for (name, rate, samples) in sounds.into_iter().chain([("f", 16_000, 700)]) {
+        write_sound(&dir.path().join(format!("{name}.wav")), rate, samples);
+    }
+    for (table, value) in [("wav.scp", ".wav"), ("text", "")] {
+        let lines: String = ('a'..='f').map(|name| format!("{name} {name}{value}\n")).collect();
+        std::fs::write(dir.path().join(table), lines).unwrap();
+    }
+    let [expected, together, apart] =
+        ["cpu", "cuda --threads 1", "cuda --threads 6"].map(|choice| {
+            let arguments = format!("features . -o out.ark --device {choice}");
+            let [_, log] = finish(&mut command(dir.path(), &arguments), 1);
+            assert!(log.contains("from 4 of 6 utterances") && log.contains("e.wav"), "{log}");
+            let archive = ArchiveReader::open(dir.path().join("out.ark")).unwrap();
+            archive.map(Result::unwrap).collect::<Vec<_>>()
+        });
+    assert_eq!(together, apart);
+    assert_eq!(together.len(), expected.len());
+    for ((key, actual), (expected_key, expected)) in together.iter().zip(&expected) {
+        assert_eq!(key, expected_key);
+        assert_close(actual.as_slice(), expected.as_slice(), 1e-3, key);
+    }
 }
 
 #[test]

@@ -1,6 +1,9 @@
 //! Features on a GPU, for many signals at once. The GPU must be open, and its failures unwind,
 //! as `yodomi_kernels` describes.
 
+use std::borrow::BorrowMut;
+use std::collections::BTreeMap;
+
 use yodomi_audio::{Recording, Selection};
 use yodomi_kernels::{Argument, Arguments, Array, Buffer, Grid, Module};
 
@@ -87,54 +90,84 @@ pub fn from_batch(
     Ok(Frames::from_vec(out.buffer().download(), kind.columns()))
 }
 
-/// [`FrameStream::new`] for each selection. They must ask for one sample rate, and each is held
-/// in memory whole.
+/// [`FrameStream::new`] for each selection of one recording. Each is held in memory whole.
 pub fn streams<'a>(
     recording: &'a mut Recording,
     selections: &'a [Selection],
     kind: Kind,
 ) -> impl Iterator<Item = Result<FrameStream, Error>> + 'a {
-    let mut selections = selections.iter();
+    let selections = selections.iter().map(|selection| ((), selection.clone())).collect();
+    batched([(recording, selections)], kind).map(|((), frames)| frames)
+}
+
+/// [`FrameStream::new`] for each selection of each recording, in order and with its key. Batches
+/// span recordings, of which one is open at a time, and change no bit of a selection's frames.
+pub fn batched<R: BorrowMut<Recording>, K>(
+    recordings: impl IntoIterator<Item = (R, Vec<(K, Selection)>)>,
+    kind: Kind,
+) -> impl Iterator<Item = (K, Result<FrameStream, Error>)> {
+    let mut recordings =
+        recordings.into_iter().map(|(recording, selections)| (recording, selections.into_iter()));
+    let mut current = recordings.next();
     let next_batch = move || {
-        let (mut samples, mut outcomes, mut sample_rate) = (Vec::new(), Vec::new(), 0);
-        while samples.len() < BATCH_SAMPLES
-            && let Some(selection) = selections.next()
+        let (mut decoded, mut outcomes) = (Decoded::default(), Vec::new());
+        while decoded.samples() < BATCH_SAMPLES
+            && let Some((recording, selections)) = &mut current
         {
-            let start = samples.len();
-            let outcome = append(recording, selection, kind, &mut samples)
-                .inspect_err(|_| samples.truncate(start));
-            outcomes.push(outcome.map(|rate| {
-                assert!([0, rate].contains(&sample_rate), "a batch has one sample rate");
-                sample_rate = rate;
-                samples.len() - start
-            }));
+            match selections.next() {
+                Some((key, selection)) => {
+                    outcomes.push((key, decoded.append(recording.borrow_mut(), &selection, kind)));
+                }
+                None => current = recordings.next(),
+            }
         }
-        let lengths: Vec<usize> = outcomes.iter().flatten().copied().collect();
-        // Reading has checked the rate, so this fails only if nothing was read.
-        let frames = from_batch(&samples, &lengths, sample_rate, kind).unwrap_or_default();
-        let mut end = 0;
-        let mut stream = move |length: usize| {
-            let start = end;
-            end += kind.frame_count(length as u64, sample_rate);
-            FrameStream::finished(frames.slice(start..end, 0..kind.columns()), sample_rate, kind)
-        };
-        (!outcomes.is_empty())
-            .then(|| outcomes.into_iter().map(move |outcome| outcome.map(&mut stream)))
+        let mut frames = decoded.compute(kind);
+        let stream = move |(key, outcome): (K, Result<u32, Error>)| (key, outcome.map(&mut frames));
+        (!outcomes.is_empty()).then(|| outcomes.into_iter().map(stream))
     };
     std::iter::from_fn(next_batch).flatten()
 }
 
-/// Decodes a selection, and returns its sample rate.
-fn append(
-    recording: &mut Recording,
-    selection: &Selection,
-    kind: Kind,
-    samples: &mut Vec<f32>,
-) -> Result<u32, Error> {
-    let mut audio = recording.stream(selection)?;
-    check(kind, audio.sample_rate())?;
-    while let Some(chunk) = audio.next_chunk()? {
-        samples.extend_from_slice(chunk);
+/// For each sample rate, signals one after another, and their lengths.
+#[derive(Default)]
+struct Decoded(BTreeMap<u32, (Vec<f32>, Vec<usize>)>);
+
+impl Decoded {
+    fn samples(&self) -> usize {
+        self.0.values().map(|(samples, _)| samples.len()).sum()
     }
-    Ok(audio.sample_rate())
+
+    /// Adds a selection, and returns its sample rate.
+    fn append(
+        &mut self,
+        recording: &mut Recording,
+        selection: &Selection,
+        kind: Kind,
+    ) -> Result<u32, Error> {
+        let mut audio = recording.stream(selection)?;
+        check(kind, audio.sample_rate())?;
+        let (samples, lengths) = self.0.entry(audio.sample_rate()).or_default();
+        let start = samples.len();
+        while let Some(chunk) = audio.next_chunk().inspect_err(|_| samples.truncate(start))? {
+            samples.extend_from_slice(chunk);
+        }
+        lengths.push(samples.len() - start);
+        Ok(audio.sample_rate())
+    }
+
+    /// A function that gives the frames of the next signal of a rate.
+    fn compute(self, kind: Kind) -> impl FnMut(u32) -> FrameStream {
+        let compute = |(rate, (samples, lengths)): (u32, (Vec<f32>, Vec<usize>))| {
+            let frames = from_batch(&samples, &lengths, rate, kind).expect("`append` checks rates");
+            (rate, (frames, lengths.into_iter(), 0))
+        };
+        let mut by_rate: BTreeMap<_, _> = self.0.into_iter().map(compute).collect();
+        move |rate| {
+            let (frames, lengths, end) = by_rate.get_mut(&rate).expect("`append` gave this rate");
+            let (start, length) = (*end, lengths.next().unwrap_or_default());
+            *end += kind.frame_count(length as u64, rate) * kind.columns();
+            let own = Frames::from_vec(frames.as_slice()[start..*end].to_vec(), kind.columns());
+            FrameStream::finished(own, rate, kind)
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! The features of a data directory, one recording to a thread.
+//! The features of a data directory, a run of recordings to a thread.
 
 use std::collections::BTreeMap;
 use std::io::{self, Read, Seek, Write};
@@ -19,12 +19,22 @@ use super::{Archive, Arguments, remove, write_archive, write_matrix, write_with_
 use crate::merge::{EXTENSION, ShardFile};
 use crate::progress::Progress;
 
-/// How many finished recordings a thread may hold while another's are written first.
-const MAX_WAITING_RECORDINGS: usize = 4;
-/// Beyond this, a recording's matrices wait for their turn in a temporary file.
-const MAX_WAITING_BYTES: usize = 1 << 22;
 /// What an utterance that is a whole recording counts as, in dividing the work.
 const UNKNOWN_SECONDS: f64 = 10.0;
+
+/// How much work a thread takes and holds.
+struct Pace {
+    /// A run of recordings closes once it has this much audio.
+    run_seconds: f64,
+    /// How many finished runs a thread may hold while another's are written first.
+    waiting_runs: usize,
+    /// Beyond this, a run's matrices wait for their turn in a temporary file.
+    waiting_bytes: usize,
+}
+
+const CPU_PACE: Pace = Pace { run_seconds: 0.0, waiting_runs: 4, waiting_bytes: 1 << 22 };
+/// A GPU tracks the pitch of over a hundred utterances in the time that one takes.
+const GPU_PACE: Pace = Pace { run_seconds: 1280.0, waiting_runs: 1, waiting_bytes: 1 << 26 };
 
 /// A recording, and its utterances in order of time.
 struct Job<'a> {
@@ -32,14 +42,14 @@ struct Job<'a> {
     utterances: Vec<&'a Utterance>,
 }
 
-/// What one job produced.
+/// What one run of jobs produced.
 struct Output<'a> {
     /// The encoded matrices of `entries`, one after another.
     matrices: SpooledTempFile,
     /// Each utterance, and the size of its matrix.
     entries: Vec<(&'a Utterance, u64)>,
-    /// By speaker.
-    sums: BTreeMap<&'a str, Sums>,
+    /// By job and speaker, so that the totals do not depend on where runs or shards begin.
+    sums: BTreeMap<(usize, &'a str), Sums>,
     failures: usize,
 }
 
@@ -94,7 +104,7 @@ pub fn write_elsewhere(arguments: &Arguments, path: &Path) -> Result<()> {
     report(failures)
 }
 
-/// Hands each recording's output to `take` once it is in the archive, and returns the number of
+/// Hands each run's output to `take` once it is in the archive, and returns the number of
 /// utterances that failed.
 fn extract<'a>(
     arguments: &Arguments,
@@ -106,9 +116,11 @@ fn extract<'a>(
     let total = jobs.iter().map(|job| job.utterances.len()).sum();
     let progress = Progress::new(total, false);
     let (mut written, mut frames, mut failures) = (0, 0.0, 0);
+    let pace = if arguments.is_on_gpu() { GPU_PACE } else { CPU_PACE };
     for_each_in_order(
-        &jobs,
-        |job| Device::current().run(|| job.run(arguments, &progress))?,
+        &runs(&jobs, pace.run_seconds),
+        pace.waiting_runs,
+        |jobs| Device::current().run(|| run(jobs, arguments, &pace, &progress))?,
         |output| {
             let mut output = output?;
             output.copy_to(archive).with_context(|| format!("cannot write {}", path.display()))?;
@@ -130,13 +142,14 @@ fn extract<'a>(
 /// rayon's `collect`, it holds only a few results at a time.
 fn for_each_in_order<J: Sync, T: Send>(
     jobs: &[J],
+    most_waiting: usize,
     produce: impl Fn(&J) -> T + Sync,
     mut consume: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
     let (threads, produce) = (rayon::current_num_threads().min(jobs.len()), &produce);
     std::thread::scope(|scope| {
         let spawn = |first| {
-            let (sender, receiver) = mpsc::sync_channel(MAX_WAITING_RECORDINGS);
+            let (sender, receiver) = mpsc::sync_channel(most_waiting);
             let mut share = jobs[first..].iter().step_by(threads);
             scope.spawn(move || share.try_for_each(|job| sender.send(produce(job)).ok()));
             receiver
@@ -166,67 +179,100 @@ fn plan<'a>(arguments: &Arguments, listing: &'a Listing) -> Result<Vec<Job<'a>>>
     for job in jobs.values_mut() {
         job.utterances.sort_by(|a, b| start(a).total_cmp(&start(b)).then(a.id.cmp(&b.id)));
     }
-    let seconds = |u: &&Utterance| u.time.map_or(UNKNOWN_SECONDS, |time| time.end - time.start);
-    let costs: Vec<f64> =
-        jobs.values().map(|job| job.utterances.iter().map(seconds).sum()).collect();
+    let costs: Vec<f64> = jobs.values().map(Job::seconds).collect();
     let own = arguments.shard.or_whole().of_costs(&costs);
     Ok(jobs.into_values().skip(own.start).take(own.len()).collect())
 }
 
-impl<'a> Job<'a> {
-    /// Bad audio is reported and counted; only a failure to write is an error.
-    fn run(&self, arguments: &Arguments, progress: &Progress) -> Result<Output<'a>> {
-        let matrices = SpooledTempFile::new(MAX_WAITING_BYTES);
-        let mut output =
-            Output { matrices, entries: Vec::new(), sums: BTreeMap::new(), failures: 0 };
+/// Cuts `jobs` into runs of about `most_seconds`, or shorter if a thread would be left without one.
+fn runs<'j, 'a>(jobs: &'j [Job<'a>], most_seconds: f64) -> Vec<&'j [Job<'a>]> {
+    let share = jobs.iter().map(Job::seconds).sum::<f64>() / rayon::current_num_threads() as f64;
+    let mut seconds = 0.0;
+    let ends_run = |job: &Job| {
+        seconds += job.seconds();
+        let is_full = seconds >= most_seconds.min(share);
+        seconds = if is_full { 0.0 } else { seconds };
+        is_full
+    };
+    jobs.split_inclusive(ends_run).collect()
+}
+
+/// Bad audio is reported and counted; only a failure to write is an error.
+fn run<'a>(
+    jobs: &[Job<'a>],
+    arguments: &Arguments,
+    pace: &Pace,
+    progress: &Progress,
+) -> Result<Output<'a>> {
+    let matrices = SpooledTempFile::new(pace.waiting_bytes);
+    let mut output = Output { matrices, entries: Vec::new(), sums: BTreeMap::new(), failures: 0 };
+    let mut unopened = 0;
+    let recordings = jobs.iter().enumerate().filter_map(|(index, job)| {
+        let Some(recording) = job.open() else {
+            unopened += job.utterances.len();
+            progress.advance(0, Some(job.utterances.len() as f64));
+            return None;
+        };
+        let channel = arguments.channel_of(&recording, job.audio.channel);
+        let select = |&utterance: &&'a Utterance| {
+            let seconds = utterance.time.map(|time| time.start..time.end);
+            ((index, utterance), Selection { channel, seconds, sample_rate: arguments.sample_rate })
+        };
+        Some((recording, job.utterances.iter().map(select).collect()))
+    });
+    for ((job, utterance), frames) in arguments.streams(recordings) {
+        match frames {
+            Ok(frames) if frames.frame_count() == 0 => {
+                log::warn!("{}: left out, being shorter than one frame (25 ms)", utterance.id);
+            }
+            Ok(frames) => output
+                .add(job, utterance, frames, arguments.compress)
+                .context("cannot write a temporary file")?,
+            Err(error) => {
+                log::error!("{}: {error}", utterance.id);
+                output.failures += 1;
+            }
+        }
+        progress.advance(1, Some(1.0));
+    }
+    output.failures += unopened;
+    Ok(output)
+}
+
+impl Job<'_> {
+    fn seconds(&self) -> f64 {
+        let seconds = |u: &&Utterance| u.time.map_or(UNKNOWN_SECONDS, |time| time.end - time.start);
+        self.utterances.iter().map(seconds).sum()
+    }
+
+    /// Reports a failure.
+    fn open(&self) -> Option<Recording> {
         let opened = match &self.audio.source {
             AudioSource::File(path) => Recording::open(path),
             AudioSource::Command(command) => Recording::from_command(command),
         };
-        let mut recording = match opened {
-            Ok(recording) => recording,
-            Err(error) => {
-                let others = match self.utterances.len() - 1 {
-                    0 => String::new(),
-                    count => format!(" and {count} more"),
-                };
-                log::error!("{}{others}: {error}", self.utterances[0].id);
-                progress.advance(0, Some(self.utterances.len() as f64));
-                return Ok(Output { failures: self.utterances.len(), ..output });
-            }
+        let report = |error: &_| {
+            let others = match self.utterances.len() - 1 {
+                0 => String::new(),
+                count => format!(" and {count} more"),
+            };
+            log::error!("{}{others}: {error}", self.utterances[0].id);
         };
-        let channel = arguments.channel_of(&recording, self.audio.channel);
-        let select = |utterance: &&Utterance| {
-            let seconds = utterance.time.map(|time| time.start..time.end);
-            Selection { channel, seconds, sample_rate: arguments.sample_rate }
-        };
-        let selections: Vec<Selection> = self.utterances.iter().map(select).collect();
-        for (&utterance, frames) in
-            self.utterances.iter().zip(arguments.streams(&mut recording, &selections))
-        {
-            match frames {
-                Ok(frames) if frames.frame_count() == 0 => {
-                    log::warn!("{}: left out, being shorter than one frame (25 ms)", utterance.id);
-                }
-                Ok(frames) => output
-                    .add(utterance, frames, arguments.compress)
-                    .context("cannot write a temporary file")?,
-                Err(error) => {
-                    log::error!("{}: {error}", utterance.id);
-                    output.failures += 1;
-                }
-            }
-            progress.advance(1, Some(1.0));
-        }
-        Ok(output)
+        opened.inspect_err(report).ok()
     }
 }
 
 impl<'a> Output<'a> {
-    fn add(&mut self, utterance: &'a Utterance, frames: FrameStream, compress: bool) -> Result<()> {
+    fn add(
+        &mut self,
+        job: usize,
+        utterance: &'a Utterance,
+        frames: FrameStream,
+        compress: bool,
+    ) -> Result<()> {
         let (start, sample_rate) = (self.matrices.stream_position()?, frames.sample_rate());
         let speaker = utterance.speaker_or_id();
-        let sums = self.sums.entry(speaker).or_insert_with(|| Sums {
+        let sums = self.sums.entry((job, speaker)).or_insert_with(|| Sums {
             speaker: speaker.to_owned(),
             utterance: utterance.id.clone(),
             sample_rate,

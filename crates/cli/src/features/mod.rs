@@ -16,6 +16,7 @@ use yodomi_features::{
     Channel, FeatureStore, FrameStream, Frames, Kind, Recording, Selection, Settings,
     SpeechEncoder, npy,
 };
+use yodomi_ops::Device;
 
 pub use self::totals::merge;
 use crate::listening::ListenArguments;
@@ -122,7 +123,7 @@ pub fn supply(directory: &Path, Settings { kind, sample_rate }: Settings) -> Res
 
 impl Arguments {
     fn read_recording(&self) -> Result<FrameStream> {
-        let mut recording = if is_standard_stream(&self.input) {
+        let recording = if is_standard_stream(&self.input) {
             Recording::from_reader("standard input", std::io::stdin().lock())?
         } else {
             Recording::open(&self.input)?
@@ -132,33 +133,37 @@ impl Arguments {
             seconds: None,
             sample_rate: self.sample_rate,
         };
-        let frames =
-            self.streams(&mut recording, &[selection]).next().context("no selection")??;
+        let name = recording.name().to_owned();
+        let mut streams = self.streams([(recording, vec![((), selection)])].into_iter());
+        let frames = streams.next().context("no selection")?.1?;
         if frames.frame_count() == 0 {
-            log::warn!("{} is shorter than one frame (25 ms)", recording.name());
+            log::warn!("{name} is shorter than one frame (25 ms)");
         }
         Ok(frames)
     }
 
-    /// The frames of each selection, from the current device.
-    fn streams<'a>(
-        &self,
-        recording: &'a mut Recording,
-        selections: &'a [Selection],
-    ) -> Box<dyn Iterator<Item = Result<FrameStream, yodomi_features::Error>> + 'a> {
-        if let Some(encoder) = self.encoder.get().cloned() {
-            let encoded =
-                move |selection| FrameStream::encoded(recording, selection, encoder.clone());
-            return Box::new(selections.iter().map(encoded));
-        }
-        let kind = self.kind;
+    fn is_on_gpu(&self) -> bool {
+        Device::current() != Device::Cpu && self.encoder.get().is_none()
+    }
+
+    /// The frames of each selection of each recording, with its key.
+    fn streams<'a, K: 'a>(
+        &'a self,
+        recordings: impl Iterator<Item = (Recording, Vec<(K, Selection)>)> + 'a,
+    ) -> Box<dyn Iterator<Item = (K, Result<FrameStream, yodomi_features::Error>)> + 'a> {
         #[cfg(feature = "cuda")]
-        if yodomi_ops::Device::current() != yodomi_ops::Device::Cpu {
-            return Box::new(yodomi_features::cuda::streams(recording, selections, kind));
+        if self.is_on_gpu() {
+            return Box::new(yodomi_features::cuda::batched(recordings, self.kind));
         }
-        Box::new(
-            selections.iter().map(move |selection| FrameStream::new(recording, selection, kind)),
-        )
+        Box::new(recordings.flat_map(move |(mut recording, selections)| {
+            selections.into_iter().map(move |(key, selection)| {
+                let frames = match self.encoder.get().cloned() {
+                    Some(encoder) => FrameStream::encoded(&mut recording, &selection, encoder),
+                    None => FrameStream::new(&mut recording, &selection, self.kind),
+                };
+                (key, frames)
+            })
+        }))
     }
 
     /// `named` is the channel that a data directory gives the recording.

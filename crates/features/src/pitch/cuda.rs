@@ -24,14 +24,20 @@ pub(crate) fn write_features(
     let [ballasted, plain] = nccf(&samples, &signals, &frames);
 
     let interpolation = Array::of(STATES, LAGS, &TABLES.interpolation.to_dense(STATES, LAGS));
-    let correlations = Array::unset(frames.total(), STATES);
-    correlations.view().set_product(ballasted.view(), interpolation.view().transposed());
-    let path = Array::unset(frames.total(), 1);
+    let (path, origins) = (Array::unset(frames.total(), 1), Array::unset(frames.total(), STATES));
     let lag_costs = Buffer::of(&TABLES.lag_seconds.map(|seconds| SOFT_MIN_PITCH_HZ * seconds)[..]);
     KERNELS.launch(
         "pitch_path",
         Grid { threads: STATES.next_multiple_of(WARP), ..Grid::blocks(frames.count(), 1, 1) },
-        &[path.buffer(), &correlations, &frames, &lag_costs, &TABLES.jump_costs[STATES + 1]],
+        &[
+            path.buffer(),
+            &origins,
+            &ballasted,
+            &interpolation,
+            &frames,
+            &lag_costs,
+            &TABLES.jump_costs[STATES + 1],
+        ],
     );
 
     let (points, lag_seconds) = (Array::unset(frames.total(), 3), Buffer::of(&TABLES.lag_seconds));
