@@ -1,8 +1,10 @@
 """Trains one configuration on the CPU and on a GPU, and compares each epoch's loss and dev F1."""
 
 import argparse
+import os
 import re
 import subprocess
+import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
@@ -11,19 +13,23 @@ import numpy as np
 
 SEEDS = [1, 2, 3]
 DEVICES = ["cpu", "cuda"]
+# All the runs are at once, and those on the GPU need about a core each.
+THREADS = max(1, (os.cpu_count() or 1) // (len(SEEDS) + 1))
 
 
 def curve(arguments: argparse.Namespace, device: str, seed: int) -> list[tuple[float, float]]:
     """Each epoch's loss, and the mean of its dev figures."""
     with tempfile.TemporaryDirectory() as folder:
         command = [arguments.yodomi, "train", arguments.config, "--device", device, "-o", folder]
-        command += ["--train", arguments.train, "--dev", arguments.dev, "--threads", "2"]
+        command += ["--train", arguments.train, "--dev", arguments.dev, "--threads", str(THREADS)]
         settings = [f"training.seed={seed}", "training.patience=1000", *arguments.set]
         command += [f"--set={setting}" for setting in settings]
-        log = subprocess.run(command, stderr=subprocess.PIPE, text=True, check=True).stderr
+        run = subprocess.run(command, stderr=subprocess.PIPE, text=True, check=False)
+    print(f"{device}, seed {seed}:\n{run.stderr}", file=sys.stderr)
+    run.check_returncode()
     return [
         (float(loss), float(np.mean([float(part.split()[-1]) for part in figures.split(", ")])))
-        for loss, figures in re.findall(r"loss ([\d.]+), \d+ tokens/s; (.+)", log)
+        for loss, figures in re.findall(r"loss ([\d.]+), \d+ tokens/s; (.+)", run.stderr)
     ]
 
 

@@ -1,14 +1,14 @@
-"""Times the paper-size network on a GPU beside PyTorch, then features and an epoch.
+"""Times the paper-size network on a GPU beside PyTorch, then features, an epoch and each kernel.
 
-Each figure is the fastest of several runs after a warm-up, from frames in the host's memory to
-labels there or to updated weights. PyTorch's is its best of the number types and modes. Only our
-side computes the CTC and guided-attention losses in training, and word times in tagging.
+A network's figure is the fastest of several runs after a warm-up, from frames in the host's memory
+to labels there or to updated weights. PyTorch's is its best of the number types and modes. Only our
+side has dropout, the CTC and guided-attention losses in training, and word times in tagging.
 
 It needs no Rust: `kernels/pack.sh` builds the programs that it runs.
 """
 
 import argparse
-import itertools
+import csv
 import math
 import multiprocessing
 import os
@@ -18,8 +18,9 @@ import sys
 import tempfile
 import time
 import wave
+from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -31,10 +32,27 @@ ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / "target/gpu"
 # The mean sentence of the paper's corpus, its vocabulary, and its length.
 FRAMES, TOKENS, CHARACTERS, HOURS = 650, 35, 2748, 268
-JOBS = [("train", 64), ("tag", 1), ("tag", 256)]
-REPEATS = 10
 NUMBER_TYPES = {"bf16": torch.bfloat16, "fp16": torch.float16}
-MODES = ["eager", "graph", "compile+graph"]
+PEER_SECONDS = 100
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The device, and how much it is given to do."""
+
+    device: str = "cuda"
+    jobs: tuple[tuple[str, int], ...] = (("train", 64), ("tag", 1), ("tag", 256))
+    frames: int = FRAMES
+    tokens: int = TOKENS
+    repeats: int = 10
+    files: int = 16_384
+    recordings: int = 20
+    sentences: int = 140
+    passes: int = 55
+
+
+# Shows that this script works, and measures nothing.
+REHEARSAL = Plan("cpu", (("train", 2), ("tag", 1)), 8, 4, 1, 32, 1, 3, 2)
 
 
 def emissions_of(tagger: Tagger, frames: Tensor, tokens: Tensor) -> Tensor:
@@ -50,6 +68,7 @@ def emissions_of(tagger: Tagger, frames: Tensor, tokens: Tensor) -> Tensor:
 
 def captured(run: Callable[[], Tensor]) -> Callable[[], Tensor]:
     """`run` as a CUDA graph."""
+    torch.cuda.synchronize()
     with torch.cuda.stream(torch.cuda.Stream()):  # type: ignore[no-untyped-call]
         for _ in range(3):
             run()
@@ -65,14 +84,14 @@ def captured(run: Callable[[], Tensor]) -> Callable[[], Tensor]:
     return replay
 
 
-def pytorch(job: str, batch: int, number_type: str, mode: str, device: str = "cuda") -> float:
-    shape, is_gpu = Shape(), device == "cuda"
-    host_frames = torch.randn(batch, FRAMES, shape.features, pin_memory=is_gpu)
+def pytorch(plan: Plan, job: str, batch: int, number_type: str, mode: str) -> float:
+    shape, device, is_gpu = Shape(), plan.device, plan.device == "cuda"
+    host_frames = torch.randn(batch, plan.frames, shape.features, pin_memory=is_gpu)
     with torch.device(device):
         tagger, embedding = Tagger(shape), torch.nn.Embedding(CHARACTERS, shape.embedding)
-        frames, lengths = host_frames.to(device), torch.full((batch,), TOKENS)
+        frames, lengths = host_frames.to(device), torch.full((batch,), plan.tokens)
         tokens, paths = (
-            torch.randint(high, (batch, TOKENS)) for high in (CHARACTERS, shape.states)
+            torch.randint(high, (batch, plan.tokens)) for high in (CHARACTERS, shape.states)
         )
     if job == "tag":
         # Weights of the products' own type spare a cast at every run.
@@ -92,14 +111,14 @@ def pytorch(job: str, batch: int, number_type: str, mode: str, device: str = "cu
             if job == "tag":
                 return tagger.viterbi(emissions)
             optimiser.zero_grad()
-            loss = tagger.loss(emissions, paths, lengths) / (batch * TOKENS)
+            loss = tagger.loss(emissions, paths, lengths) / (batch * plan.tokens)
             torch.autograd.backward(loss)
             torch.nn.utils.clip_grad_norm_(parameters, 1.0)
             optimiser.step()
             return loss.detach()
 
     run, times = captured(step) if "graph" in mode else step, []
-    for _ in range(REPEATS + 1):
+    for _ in range(plan.repeats + 1):
         start = time.perf_counter()
         frames.copy_(host_frames, non_blocking=True)
         run().cpu()
@@ -107,28 +126,102 @@ def pytorch(job: str, batch: int, number_type: str, mode: str, device: str = "cu
     return min(times)
 
 
-def best_peer(job: str, batch: int, modes: list[str]) -> tuple[float, str]:
-    """Each variant has its own process, since a failed capture spoils the context."""
-    results = [(math.nan, "none ran")]
-    for number_type, mode in itertools.product(NUMBER_TYPES, modes):
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            outcome = pool.submit(pytorch, job, batch, number_type, mode)
-        print(
-            job, batch, number_type, mode, outcome.exception() or outcome.result(), file=sys.stderr
-        )
-        if not outcome.exception():
-            results.append((outcome.result(), f"{number_type}, {mode}"))
-    return min(results[1:] or results)
+def best_peer(plan: Plan, job: str, batch: int) -> tuple[float, str]:
+    """CUDA graphs in each number type, or failing those eager; then compiled, in the best type."""
+    results: list[tuple[float, str, str]] = []
+
+    def attempt(number_type: str, mode: str) -> None:
+        # A process of its own, since a failed capture spoils the context.
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            outcome = pool.apply_async(pytorch, (plan, job, batch, number_type, mode))
+            try:
+                results.append((outcome.get(PEER_SECONDS), number_type, mode))
+                print(job, batch, *results[-1], file=sys.stderr)
+            except Exception as error:
+                print(job, batch, number_type, mode, repr(error), file=sys.stderr)
+
+    for mode in ("graph", "eager"):
+        for number_type in NUMBER_TYPES if not results else ():
+            attempt(number_type, mode)
+    if not results:
+        return math.nan, "none ran"
+    _, number_type, mode = min(results)
+    if plan.device == "cuda":
+        attempt(number_type, f"compile+{mode}")
+    seconds, number_type, mode = min(results)
+    return seconds, f"{number_type}, {mode}"
 
 
-def ours(program: str, *arguments: object) -> float:
-    command = [str(part) for part in (PROGRAMS / program, *arguments)]
-    return float(subprocess.check_output(command, env=os.environ | {"DEVICE": "cuda"}))
+def ours(plan: Plan, *command: object) -> str:
+    environment = os.environ | {"DEVICE": plan.device}
+    return subprocess.check_output(list(map(str, command)), env=environment, text=True)
 
 
-def write_corpus(directory: Path, recordings: int, sentences: int) -> None:
-    """Random characters over noise, in sentences from half to one and a half times the mean."""
-    random = np.random.default_rng(0)
+def network_command(plan: Plan, job: str, batch: int, repeats: int) -> list[object]:
+    return [PROGRAMS / "yodomi-bench", job, batch, plan.frames, plan.tokens, repeats]
+
+
+def networks(plan: Plan, with_peer: bool) -> None:
+    print("| Job | Batch | Yodomi, ms | PyTorch, ms | Its best | Ratio |\n" + "|---" * 6 + "|")
+    for job, batch in plan.jobs:
+        own = 1000 * float(ours(plan, *network_command(plan, job, batch, plan.repeats)))
+        seconds, variant = best_peer(plan, job, batch) if with_peer else (math.nan, "not run")
+        peer = 1000 * seconds
+        print(f"| {job} | {batch} | {own:.1f} | {peer:.1f} | {variant} | {peer / own:.1f}× |")
+
+
+def kernels(plan: Plan) -> None:
+    """Where the GPU's time goes in a job's first run, by Nsight Compute."""
+    for job, batch in plan.jobs:
+        profiler = ["ncu", "--clock-control=none", "--cache-control=none", "--print-units=base"]
+        profiler += ["--metrics=gpu__time_duration.sum", "--csv"]
+        lines = ours(plan, *profiler, *network_command(plan, job, batch, 0)).splitlines()
+        launches, nanoseconds = Counter[str](), Counter[str]()
+        for row in csv.DictReader(line for line in lines if line.startswith('"')):
+            name = row["Kernel Name"][:70]
+            launches[name] += 1
+            nanoseconds[name] += round(float(row["Metric Value"].replace(",", "")))
+        print(f"{job} {batch}: {nanoseconds.total() / 1e6:.2f} ms in {launches.total()} launches")
+        for name, total in nanoseconds.most_common(20):
+            print(f"{total / 1e6:8.2f} ms {launches[name]:5} × {name}")
+
+
+def features(plan: Plan) -> None:
+    """The kernels from memory to memory, then the command on a file for each sentence."""
+    if plan.device == "cuda":
+        print(f"Features in memory: {float(ours(plan, PROGRAMS / 'gpu-features')):,.0f}× real time")
+    with tempfile.TemporaryDirectory() as folder:
+        directory, distinct = Path(folder, "data"), min(plan.files // 2, 256)
+        mean_seconds = write_corpus(plan, directory, distinct, 1) / distinct
+        for name in ("segments", "utt2spk", "utt2lang", "annotations"):
+            (directory / name).unlink()
+
+        def seconds_for(files: int, *options: str) -> float:
+            for name in ("wav.scp", "text"):
+                lines = (f"u{n:06} r{n % distinct:03}.wav\n" for n in range(files))
+                (directory / name).write_text("".join(lines))
+            (directory / "feats.ark").unlink(missing_ok=True)
+            start = time.perf_counter()
+            ours(plan, PROGRAMS / "yodomi", "features", directory, *options)
+            return time.perf_counter() - start
+
+        for options in (f"{plan.device} --compress", plan.device, "cpu --compress"):
+            few, many = (
+                seconds_for(files, "--device", *options.split()) for files in (distinct, plan.files)
+            )
+            print(
+                f"Features of {plan.files} files with --device {options}: "
+                f"{plan.files * mean_seconds / many:,.0f}× real time; "
+                f"{(plan.files - distinct) * mean_seconds / (many - few):,.0f}× once started"
+            )
+
+
+def write_corpus(plan: Plan, directory: Path, recordings: int, sentences: int) -> float:
+    """Random characters over noise, in sentences from half to one and a half times the mean.
+
+    Returns its seconds.
+    """
+    random, seconds = np.random.default_rng(0), 0.0
     tables: dict[str, list[str]] = {
         name: [] for name in ("wav.scp", "segments", "text", "utt2spk", "utt2lang", "annotations")
     }
@@ -136,9 +229,9 @@ def write_corpus(directory: Path, recordings: int, sentences: int) -> None:
     for recording in (f"r{number:03}" for number in range(recordings)):
         end = 0.0
         for sentence, scale in enumerate(random.uniform(0.5, 1.5, sentences)):
-            key, start, end = f"{recording}-{sentence:03}", end, end + scale * FRAMES / 100
+            key, start, end = f"{recording}-{sentence:03}", end, end + scale * plan.frames / 100
             text = "".join(
-                map(chr, 0x4E00 + random.integers(CHARACTERS, size=round(scale * TOKENS)))
+                map(chr, 0x4E00 + random.integers(CHARACTERS, size=round(scale * plan.tokens)))
             )
             tables["segments"].append(f"{key} {recording} {start:.2f} {end:.2f}")
             tables["text"].append(f"{key} {text}")
@@ -149,29 +242,32 @@ def write_corpus(directory: Path, recordings: int, sentences: int) -> None:
         with wave.open(str(directory / f"{recording}.wav"), "wb") as audio:
             audio.setparams((1, 2, 16000, 0, "NONE", ""))
             audio.writeframes(
-                random.integers(-9000, 9000, int(16000 * (end + 1)), np.int16).tobytes()
+                random.integers(-9000, 9000, int(16000 * (end + 0.01)), np.int16).tobytes()
             )
+        seconds += end
     for name, lines in tables.items():
         (directory / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return seconds
 
 
-def epoch(passes: int) -> str:
-    """Runs the real training command over five hours of speech, `passes` times in one epoch."""
+def epoch(plan: Plan) -> None:
+    """Runs the real training command over five hours of speech, many times in one epoch."""
     with tempfile.TemporaryDirectory() as folder:
         train, dev = Path(folder, "train"), Path(folder, "dev")
-        yodomi: list[str | Path] = [PROGRAMS / "yodomi", "--device", "cuda"]
-        for directory, recordings, sentences in ((train, 20, 140), (dev, 1, 20)):
-            write_corpus(directory, recordings, sentences)
-            subprocess.run([*yodomi, "features", directory], check=True)
+        yodomi: list[str | Path] = [PROGRAMS / "yodomi", "--device", plan.device]
+        for directory, recordings in ((train, plan.recordings), (dev, 1)):
+            write_corpus(plan, directory, recordings, plan.sentences)
+            subprocess.run([*yodomi, "features", directory, "--compress"], check=True)
         command = [*yodomi, "train", ROOT / "recipes/swbd/conf/paper.toml", "--dev", dev]
-        command += [f"--train={train}"] * passes + ["-o", folder, "--set=training.epochs=1"]
+        command += [f"--train={train}"] * plan.passes + ["-o", folder, "--set=training.epochs=1"]
         command.append(f"--set=training.batch-tokens={64 * TOKENS}")
         query = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]
         mebibytes = 0
         with Path(folder, "log").open("w+") as log:
             training = subprocess.Popen(command, stderr=log)
             while training.poll() is None:
-                mebibytes = max(mebibytes, int(subprocess.check_output(query).split()[0]))
+                if plan.device == "cuda":
+                    mebibytes = max(mebibytes, int(subprocess.check_output(query).split()[0]))
                 time.sleep(1)
             log.seek(0)
             messages = log.read()
@@ -179,33 +275,30 @@ def epoch(passes: int) -> str:
     if training.returncode or not found:
         sys.exit(messages)
     speed = int(found[1])
-    timed, whole = passes * 20 * 140 * TOKENS / speed, HOURS * 360_000 / FRAMES * TOKENS / speed
-    return f"{whole:.0f} s, extrapolated from {timed:.0f} s; {mebibytes * 2**20 / 1e9:.1f} GB"
+    timed = plan.passes * plan.recordings * plan.sentences * plan.tokens / speed
+    print(
+        f"An epoch of {HOURS} hours: {HOURS * 360_000 / FRAMES * TOKENS / speed:.0f} s, "
+        f"extrapolated from {timed:.0f} s; {mebibytes * 2**20 / 1e9:.1f} GB"
+    )
 
 
 def main() -> None:
+    parts: dict[str, Callable[[Plan], None]] = {
+        "networks": lambda plan: networks(plan, not arguments.no_peer),
+        "features": features,
+        "epoch": epoch,
+        "kernels": kernels,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--modes", nargs="*", choices=MODES, default=MODES, help="the peer's; none skips it"
-    )
-    parser.add_argument("--passes", type=int, default=50, help="the epoch's length; 0 skips it")
+    parser.add_argument("parts", nargs="+", choices=parts)
+    parser.add_argument("--no-peer", action="store_true", help="leave PyTorch out")
+    parser.add_argument("--passes", type=int, help="the epoch's length, in five hours")
+    parser.add_argument("--rehearse", action="store_true", help="tiny sizes on the CPU")
     arguments = parser.parse_args()
-
-    print(torch.cuda.get_device_name(), "with PyTorch", torch.__version__)
-    print(
-        "| Job | Batch | Yodomi, ms | PyTorch, ms | Its best | Ratio |\n|---|---|---|---|---|---|"
-    )
-    for job, batch in JOBS:
-        own = 1000 * ours("yodomi-bench", job, batch, FRAMES, TOKENS, REPEATS)
-        seconds, variant = best_peer(job, batch, arguments.modes)
-        peer = 1000 * seconds
-        print(
-            f"| {job} | {batch} | {own:.1f} | {peer:.1f} | {variant} | {peer / own:.1f}× |",
-            flush=True,
-        )
-    print(f"Features: {ours('gpu-features'):,.0f}× real time", flush=True)
-    if arguments.passes:
-        print(f"An epoch of {HOURS} hours: {epoch(arguments.passes)}")
+    plan = REHEARSAL if arguments.rehearse else Plan()
+    print("PyTorch", torch.__version__)
+    for part in arguments.parts:
+        parts[part](replace(plan, passes=arguments.passes or plan.passes))
 
 
 if __name__ == "__main__":
