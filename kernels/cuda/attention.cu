@@ -90,6 +90,16 @@ struct Place : Lane {
     DEVICE Packed& mix(int tile, int group) const {
         return packed(attention.mixes, d * (attention.scores.cols / TILE) + tile, group);
     }
+    // Prefetches the scorer's weights and a step's query.
+    DEVICE void warm_scorer(int step) const {
+        auto warm_table = [&](Out table) {
+            int rows = table.rows / layer.directions;
+            if (rows) warm(table[d * rows], rows * table.stride);
+        };
+        warm_table(attention.filters), warm_table(attention.mixes);
+        warm(attention.scores[d], attention.scores.cols);
+        warm(attention.queries[slot(step)], attention.queries.cols);
+    }
     DEVICE static Packed& packed(Out table, int tile, int group) {
         return *reinterpret_cast<Packed*>(table[tile * GROUPS + group]);
     }
@@ -108,9 +118,12 @@ struct Previous {
 
     // Frames by taps or taps by frames, where `first` is the sum of the first of each.
     DEVICE Tile under_taps(int first) const {
-        return Tile::of([&](int row, int col) -> float {
-            int frame = first + row + col - reach;
-            return frame < 0 || frame >= frames ? 0.0f : weights ? weights[frame] : frame == start;
+        first -= reach;
+        if (!weights) return Tile::of([&](int row, int col) { return first + row + col == start; });
+        // Loads without branches between them are under way together.
+        return Tile::of([&](int row, int col) {
+            int frame = first + row + col, inside = min(max(frame, 0), frames - 1);
+            return weights[inside] * (frame == inside);
         });
     }
 };
@@ -187,6 +200,8 @@ DEVICE void score_frames(const Place& at, int step, float* scores) {
     const Attention& attention = at.attention;
     Previous previous(at, step);
     int slot = at.slot(step);
+    at.warm_scorer(step);
+    if (step > 0) warm(previous.weights, at.frames);
     share_rows(0, at.frames, [&](int top) {
         Tile sums[GROUPS] = {};
         _Pragma("unroll 4") for (int tile = 0; tile < tiles_of(attention.taps); tile++) {
@@ -337,13 +352,17 @@ KERNEL __launch_bounds__(SWEEP_THREADS, 1)
     Place at(layer, attention);
     float* d_state = step < at.steps ? gradients.before[at.slot(step)] : nullptr;
     if (d_state && attention.size > 0) {
+        at.warm_scorer(step);
         retreat_to_locations(at, step, gradients, retreat_to_weights(at, step, gradients));
         const float* parts = gradients.query_parts[at.scratch_row];
         float* d_query = gradients.query[at.scratch_row];
+        int tiles = tiles_of(at.frames);
         for (int a = threadIdx.x; a < attention.size; a += SWEEP_THREADS) {
             float sum = 0.0f;
-            _Pragma("unroll 16") for (int tile = 0; tile < tiles_of(at.frames); tile++) {
-                sum += parts[tile * gradients.query.cols + a];
+            for (int first = 0; first < tiles; first += 16) {
+                UNROLL for (int tile = first; tile < first + 16; tile++) {
+                    sum += parts[min(tile, tiles - 1) * gradients.query.cols + a] * (tile < tiles);
+                }
             }
             d_query[a] = sum;
             d_gates[at.slot(step)][4 * layer.units + a] = sum;
@@ -449,6 +468,7 @@ KERNEL attention_filters_backward(Layer layer, Attention attention, Gradients gr
     if (step >= at.steps) return;
     Previous previous(at, step);
     Locations d_locations{gradients.locations[at.slot(step)]};
+    float* own = sums[at.slot(step)];
     int stride = SPAN * TILE * (blockDim.x / WARP);
     for (int first = SPAN * TILE * warp_index(); first < taps; first += stride) {
         Tile d_filters[SPAN] = {};
@@ -462,7 +482,7 @@ KERNEL attention_filters_backward(Layer layer, Attention attention, Gradients gr
         UNROLL for (int s = 0; s < SPAN; s++) {
             d_filters[s].each([&](int row, int col, float sum) {
                 int k = first + TILE * s + row, index = (TILE * group + col) * taps + k;
-                if (k < taps && index < sums.cols) sums[at.slot(step)][index] = sum;
+                if (k < taps && index < sums.cols) own[index] = sum;
             });
         }
     }

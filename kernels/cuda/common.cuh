@@ -12,7 +12,6 @@
 
 constexpr int WARP = 32;
 constexpr int BLOCK = 256;
-constexpr int WARPS = BLOCK / WARP;
 // As on the CPU, a softmax holds its exponents above this, so no probability is zero.
 constexpr float LOWEST_EXPONENT = -40.0f;
 
@@ -35,21 +34,13 @@ DEVICE float unpack_bf16(unsigned word, int half) {
     return __uint_as_float(half ? word & 0xffff0000u : word << 16);
 }
 
-// Eight operands, loaded at once. They stay packed, so that many can wait in registers.
-struct alignas(16) Eight {
-    unsigned words[2 * sizeof(Operand)];
-    DEVICE float operator[](int i) const {
-        return BF16 ? unpack_bf16(words[i / 2], i % 2) : __uint_as_float(words[i]);
-    }
-};
-
+// Values that are loaded at once.
 struct alignas(16) Four {
     float values[4];
     DEVICE float& operator[](int i) { return values[i]; }
     DEVICE float operator[](int i) const { return values[i]; }
 };
 
-DEVICE Eight load_eight(const Operand* first) { return *reinterpret_cast<const Eight*>(first); }
 DEVICE Four load_four(const float* first) { return *reinterpret_cast<const Four*>(first); }
 
 // A row-major matrix. One that is absent has no rows.

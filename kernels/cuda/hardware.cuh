@@ -30,6 +30,20 @@ DEVICE void prefetch(const void* address) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(address)));
 }
 
+// The same, into this block's own cache.
+DEVICE void prefetch_near(const void* address) {
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(__cvta_generic_to_global(address)));
+}
+
+// Reads four words that the kernel never writes, and leaves this block's cache to other data.
+DEVICE uint4 read_once(const void* address) {
+    uint4 words;
+    asm volatile("ld.global.nc.L1::no_allocate.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(words.x), "=r"(words.y), "=r"(words.z), "=r"(words.w)
+                 : "l"(__cvta_generic_to_global(address)));
+    return words;
+}
+
 // c[16 × 8] += a[16 × 16] · b[16 × 8] across a warp, in bf16. With g = lane / 4 and t = lane % 4,
 // a lane holds these words (pairs of values along the inner dimension) and sums:
 //   a: [g][t], [g + 8][t], [g][t + 4], [g + 8][t + 4]      b: [t][g], [t + 4][g]

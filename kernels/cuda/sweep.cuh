@@ -9,16 +9,36 @@ constexpr int CHUNK = 32;
 // The loads that a thread has in flight. Ten make 80 KB for a block; an H100 needs about 35 KB.
 constexpr int BURST = BF16 ? 10 : 4;
 
-// A run of a matrix's rows.
+// Eight operands. They stay packed, so that many can wait in registers.
+struct Eight {
+    unsigned words[2 * sizeof(Operand)];
+    DEVICE float operator[](int i) const {
+        return BF16 ? unpack_bf16(words[i / 2], i % 2) : __uint_as_float(words[i]);
+    }
+};
+
+// A run of the rows of a matrix that the kernel does not change.
 struct Strip {
     Rows<const Operand> matrix;
     int first, count;
 
     // Past the end, the last row repeats.
     DEVICE Eight load(int row, int col) const {
-        return load_eight(matrix[first + min(row, count - 1)] + col);
+        const Operand* from = matrix[first + min(row, count - 1)] + col;
+        Eight eight;
+        UNROLL for (int i = 0; i < 2 * int(sizeof(Operand)); i += 4) {
+            uint4 four = read_once(reinterpret_cast<const unsigned*>(from) + i);
+            eight.words[i] = four.x, eight.words[i + 1] = four.y;
+            eight.words[i + 2] = four.z, eight.words[i + 3] = four.w;
+        }
+        return eight;
     }
 };
+
+// Prefetches what every warp will read a little at a time, waiting for each piece.
+DEVICE void warm(const float* values, int count) {
+    for (int at = 8 * threadIdx.x; at < count; at += 8 * SWEEP_THREADS) prefetch_near(values + at);
+}
 
 // Calls take(col, Σ weight(row) · strip[row][col]) for each column, and for the padding.
 // It ends with a barrier.
@@ -72,14 +92,15 @@ DEVICE int swept_column(int index, int col) {
 template <class Visit>
 DEVICE void sweep_columns(Strip strip, int top, const float* vector, Visit visit) {
     int stride = strip.matrix.stride;
-    for (int first = 0; first * CHUNK < stride; first += BURST / 2) {
+    for (int first = 0; first * TILE < stride; first += BURST) {
         Eight values[BURST];
         UNROLL for (int b = 0; b < BURST; b++) {
-            int col = swept_column(2 * first + b / 2 * 2, Tile::col(0));
+            int col = swept_column(first + b / 2 * 2, Tile::col(0));
             values[b] = col < stride ? strip.load(top + Tile::row(b % 2), col) : Eight{};
         }
         UNROLL for (int b = 0; b < BURST; b++) {
-            int index = 2 * first + b, col = swept_column(index, Tile::col(0));
+            int index = first + b, col = swept_column(index, Tile::col(0));
+            // Without a branch here, the compiler would put each load off until its use.
             if (index / 2 * CHUNK >= stride) break;
             Tile tile;
             UNROLL for (int i = 0; i < 8; i++) {
@@ -93,6 +114,7 @@ DEVICE void sweep_columns(Strip strip, int top, const float* vector, Visit visit
 // Calls take(row, strip[row] · vector) for each row. It ends with a barrier.
 template <class Take>
 DEVICE void dot_rows(Strip strip, const float* vector, Take take) {
+    warm(vector, strip.matrix.stride);
     share_rows(0, strip.count, [&](int top) {
         float dots[2] = {};
         sweep_columns(strip, top, vector, [&](int, Tile tile, Four own) {

@@ -53,6 +53,7 @@ inline unsigned pack_bf16(float first, float second) {
 inline float rough_tanh(float x) { return __uint_as_float(bits_of(tanhf(x)) + 0x1000 & ~0x1fffu); }
 // Reading shows an address beyond the end of its array.
 inline void prefetch(const void* address) { *static_cast<const volatile char*>(address); }
+inline void prefetch_near(const void* address) { prefetch(address); }
 
 inline void multiply_tile(float (&c)[4], const unsigned (&a)[4], unsigned b0, unsigned b1) {
     const Words* lanes = share_with_warp({a[0], a[1], a[2], a[3], b0, b1});
@@ -69,6 +70,7 @@ inline void multiply_tile(float (&c)[4], const unsigned (&a)[4], unsigned b0, un
 inline void publish(void* address, unsigned word) {
     *static_cast<volatile unsigned*>(address) = word;
 }
+inline uint4 read_once(const void* address) { return *static_cast<const uint4*>(address); }
 inline uint4 observe(const void* address) { return *static_cast<const uint4*>(address); }
 
 template <class... Parameters, size_t... INDEX>
