@@ -97,7 +97,7 @@ stage_errors() {
   kill $!
   wait $! || true
   cp "$scratch/checkpoint.safetensors" "$scratch/before"
-  says "out of memory" crowded "${train[@]}"
+  says "the GPU is out of memory" crowded "${train[@]}"
   cmp "$scratch/checkpoint.safetensors" "$scratch/before"
   "${train[@]}" 2>&1 | tee "$scratch/log"
   grep -q resuming "$scratch/log"
