@@ -55,7 +55,7 @@ need_speech() {
   local part
   for part in train dev; do
     [[ -f $speech/$part/feats.toml ]] ||
-      yodomi features "$speech/$part" --sample-rate 8000 --device cuda || exit
+      yodomi features "$speech/$part" --sample-rate 8000 || exit
   done
 }
 
@@ -70,8 +70,10 @@ paper=(yodomi train "$conf/paper.toml" --train "$speech/train" --dev "$speech/de
 stage_paper() {
   need_speech
   local adamw='optimiser="adamw", learning-rate=0.001, epsilon=1e-8, schedule="linear", clip=1.0'
-  "${paper[@]}" -o "$scratch/own" --set training.patience=20 &&
-    "${paper[@]}" -o "$scratch/adamw" --set "training={patience=20, $adamw}"
+  # An hour makes too few of the usual batches.
+  local short='epochs=8, patience=8, batch-tokens=140'
+  "${paper[@]}" -o "$scratch/own" --set "training={$short}" &&
+    "${paper[@]}" -o "$scratch/adamw" --set "training={$short, $adamw}"
 }
 
 # says TEXT COMMAND...: the command must fail, and its message must hold the text.
@@ -88,7 +90,7 @@ sys.exit(subprocess.call(sys.argv[1:]))' "$@"
 
 stage_errors() {
   need_speech
-  local train=("${paper[@]}" -o "$scratch" --set training.batch-tokens=2240)
+  local train=("${paper[@]}" -o "$scratch" --set "training={epochs=6, batch-tokens=2240}")
   set -ex
   says "no NVIDIA GPU" env CUDA_VISIBLE_DEVICES= "${train[@]}"
   says "there is no GPU 99" yodomi tag "$speech/dev" --device cuda:99
