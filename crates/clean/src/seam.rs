@@ -177,8 +177,12 @@ impl<'a> Seam<'a> {
         let opens = self.find(0, &[Opening]).is_some_and(|index| self.marks[index].is_kept);
         let is_settled =
             self.is_between_sentences() || opens || self.find(0, &[Ellipsis]).is_some();
-        let stop =
-            self.marks.iter().position(|p| !is_settled && p.gap > 0 && self.ends_sentence(p));
+        let replaced =
+            self.cuts[self.tokens.clone()].iter().position(|&cut| cut == Some(Cut::Replaced));
+        let is_inside_repair = |gap| replaced.is_some_and(|token| token < gap);
+        let stop = self.marks.iter().position(|p| {
+            !is_settled && p.gap > 0 && self.ends_sentence(p, is_inside_repair(p.gap))
+        });
         if let Some(stop) = stop {
             let has_own_dot = self.marks[0].is_kept && self.text(&self.marks[0]) == ".";
             self.marks[stop].is_kept = !(has_own_dot && self.text(&self.marks[stop]) == ".");
@@ -201,12 +205,11 @@ impl<'a> Seam<'a> {
     }
 
     /// Whether a mark after a deleted token ends the sentence on the left.
-    fn ends_sentence(&self, placed: &Placed) -> bool {
+    fn ends_sentence(&self, placed: &Placed, is_inside_repair: bool) -> bool {
         if placed.mark.class != Class::Stop {
             return false;
         }
         let next = self.tokens.start + placed.gap;
-        let is_inside_repair = self.cuts[self.tokens.start..next].contains(&Some(Cut::Replaced));
         let cannot_end = self.left.is_some_and(|left| DANGLING.contains(self.line.word(left)));
         let goes_on = self.line.word(next).starts_with(char::is_lowercase)
             && self.line.0.text.starts_with(char::is_uppercase);
@@ -308,8 +311,8 @@ impl<'a> Seam<'a> {
                 .then_some(Fate::Upper);
         }
         let lost_stop = self.marks.iter().any(|p| !p.is_kept && p.mark.class == Class::Stop);
-        let was_lower =
-            self.tokens.clone().any(|index| self.line.word(index) == word.to_lowercase());
+        let lower = word.to_lowercase();
+        let was_lower = self.tokens.clone().any(|index| self.line.word(index) == lower);
         let is_plain = was_lower || is_common_english(stem(word)) && stem(word) != "I";
         (lost_stop && is_capitalised(word) && is_plain).then_some(Fate::Lower)
     }

@@ -1,16 +1,18 @@
 //! ELAN, TextGrid and CHAT files as training data: the speech, a person's labels, and the recording.
 
+use std::io::BufReader;
 use std::path::Path;
 
 use yodomi_transcript::{Interval, Utterance};
 
 use crate::error::Fault;
 use crate::escape::Escape;
+use crate::input::Input;
 use crate::layout::Reading;
 use crate::read::tiers::{self, Tier};
 use crate::read::{chat, elan, is_among, textgrid};
 use crate::source::{lines, number, range_in};
-use crate::storage::{Storage, read_rest};
+use crate::storage::Storage;
 use crate::{Error, Format, ReadOptions};
 
 /// Parts of the names of tiers that hold labels.
@@ -73,7 +75,8 @@ impl Annotation {
     ) -> Result<Self, Error> {
         let (name, mut bytes) = (path.display().to_string(), Vec::new());
         let unreadable = |source| Error::Read { name: name.clone(), source };
-        read_rest(std::fs::File::open(path).map_err(unreadable)?, &mut bytes, &name)?;
+        let mut input = Input::new(BufReader::new(std::fs::File::open(path).map_err(unreadable)?));
+        input.begin().and_then(|()| input.read_rest(&mut bytes)).map_err(unreadable)?;
         let (source, _) = Storage::decode(bytes, options.encoding, &name, 0)?;
         let format = options.format.unwrap_or_else(|| Format::detect(&source, &name));
         Self::parse(&source, format, options, &is_label).map_err(|f| f.in_file(&name, &source, 0))

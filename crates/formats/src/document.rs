@@ -6,6 +6,7 @@ use std::path::Path;
 use encoding_rs::Encoding;
 use yodomi_transcript::{Kind, Lang, Utterance};
 
+use crate::coverage::Coverage;
 use crate::error::Fault;
 use crate::layout::Layout;
 use crate::splice::Splices;
@@ -70,7 +71,7 @@ impl File {
     /// The file's bytes after some changes; with none, exactly those that came.
     pub fn spliced(&self, splices: Splices) -> Result<Vec<u8>, Fault> {
         if splices.is_empty() {
-            return Ok(self.storage.bytes.clone());
+            return self.storage.unchanged();
         }
         self.storage.encode(&splices.apply(&self.text[..self.written.end])[self.written.start..])
     }
@@ -78,7 +79,8 @@ impl File {
     /// Has only the stretch `written` of the text written back.
     pub fn narrow(&mut self, written: Range<usize>) -> Result<(), Fault> {
         self.storage.has_byte_order_mark &= written.start == 0;
-        self.storage.bytes = self.storage.encode(&self.text[written.clone()])?;
+        self.storage.bytes = self.storage.plain_bytes(&self.text[written.clone()])?;
+        self.storage.compressed = None;
         self.written = written;
         Ok(())
     }
@@ -211,14 +213,11 @@ impl Document {
         for (utterance, marks) in
             self.utterances.iter_mut().zip(marks).filter(|(_, m)| !m.is_empty())
         {
+            let all = Coverage::of(&marks);
+            let closed = Coverage::of(marks.iter().filter(|mark| mark.kind != Kind::Reparandum));
             utterance.disfluencies.retain(|found| {
-                let mut overlapping = marks.iter().filter(|mark| {
-                    mark.bytes.start < found.bytes.end && found.bytes.start < mark.bytes.end
-                });
-                overlapping.all(|mark| {
-                    mark.kind == Kind::Reparandum
-                        && matches!(found.kind, Kind::Filler | Kind::Fragment)
-                })
+                let may_nest = matches!(found.kind, Kind::Filler | Kind::Fragment);
+                !if may_nest { &closed } else { &all }.overlaps(&found.bytes)
             });
             utterance.disfluencies.extend(marks);
             utterance.sort_disfluencies();
@@ -229,12 +228,9 @@ impl Document {
     /// Has a file that came gzipped written back without compression.
     ///
     /// # Errors
-    /// When its text cannot be encoded again.
+    /// None at present.
     pub fn decompress(&mut self) -> Result<(), Error> {
-        if let Some(file) = self.file.as_mut().filter(|file| file.storage.is_compressed) {
-            file.storage.is_compressed = false;
-            file.narrow(file.written.clone()).map_err(|fault| fault.in_file(&self.name, "", 0))?;
-        }
+        self.file.iter_mut().for_each(|file| file.storage.is_compressed = false);
         Ok(())
     }
 

@@ -7,6 +7,7 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use crate::error::Fault;
+use crate::limits;
 use crate::source::range_in;
 
 /// Parses `json`, a slice of `source`.
@@ -31,6 +32,11 @@ pub(crate) fn first_keys(text: &str) -> Vec<String> {
 pub(crate) fn unquoted(value: &RawValue) -> &str {
     let inside = value.get().strip_prefix('"').and_then(|value| value.strip_suffix('"'));
     inside.unwrap_or(value.get())
+}
+
+/// The same for the name of a speaker or a channel.
+pub(crate) fn name(value: &RawValue) -> &str {
+    limits::name(unquoted(value))
 }
 
 fn fault(source: &str, json: &str, error: &serde_json::Error) -> Fault {

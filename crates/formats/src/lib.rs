@@ -16,12 +16,15 @@
 
 pub mod annotation;
 mod clean;
+mod coverage;
 mod document;
 mod error;
 mod escape;
 mod format;
+mod input;
 mod json;
 mod layout;
+mod limits;
 mod parts;
 mod read;
 mod retime;

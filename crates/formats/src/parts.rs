@@ -2,25 +2,27 @@
 
 use std::collections::BTreeSet;
 use std::fs::Metadata;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use encoding_rs::Encoding;
 
 use crate::document::Progress;
+use crate::input::{Input, Stop, too_large};
+use crate::limits::LARGEST_FILE;
 use crate::source::lines;
-use crate::storage::{LARGEST_FILE, Storage, is_gzip, read_rest};
+use crate::storage::Storage;
 use crate::{Document, Error, Format, ReadOptions, read};
 
-/// A part ends with the line that holds this byte.
-const PART_BYTES: u64 = 1 << 20;
+/// A part of plain text grows to this size to hold the end of a block of code.
+const LONGEST_CODE_BLOCK: usize = 1 << 22;
 
 /// The documents that make up a file.
 ///
 /// Plain text and JSON lines come about a megabyte at a time, so that a file of any size takes
 /// flat memory. Any other format comes as one document. There is always at least one item.
 pub struct Parts<'a> {
-    reader: Box<dyn BufRead + Send + 'a>,
+    input: Input<'a>,
     name: String,
     /// The user's options, and then what the first parts showed.
     options: ReadOptions,
@@ -53,7 +55,7 @@ impl<'a> Parts<'a> {
     /// Reads from `reader`. `name` is for messages, and its extension is a hint at the format.
     pub fn new(reader: impl BufRead + Send + 'a, name: &str, options: &ReadOptions) -> Self {
         Self {
-            reader: Box::new(reader),
+            input: Input::new(reader),
             name: name.to_owned(),
             options: options.clone(),
             before: Progress::default(),
@@ -68,22 +70,13 @@ impl<'a> Parts<'a> {
     }
 
     fn read_part(&mut self, whole: bool) -> Result<Document, Error> {
-        let mut bytes = Vec::new();
-        self.is_finished = self
-            .read_lines(&mut bytes)
-            .map_err(|source| Error::Read { name: self.name.clone(), source })?;
-        // Only where a line feed is one byte can bytes be divided before they are decoded.
-        let encoding =
-            Encoding::for_bom(&bytes).map(|(marked, _)| marked).or(self.options.encoding);
-        if whole || is_gzip(&bytes) || encoding.is_some_and(|e| !e.is_ascii_compatible()) {
-            self.read_rest(&mut bytes)?;
+        let is_first = self.before.lines == 0;
+        if is_first {
+            self.input.begin().map_err(|source| self.unreadable(source))?;
         }
-        let mut decoded = self.decode(bytes)?;
-        let format = self.options.format.unwrap_or_else(|| Format::detect(&decoded.0, &self.name));
-        if !self.is_finished && !read::is_line_by_line(format, &decoded.0) {
-            self.read_rest(&mut decoded.1.bytes)?;
-            decoded = self.decode(decoded.1.bytes)?;
-        }
+        let (format, mut decoded) = self.read_text(whole)?;
+        decoded.1.is_compressed = self.input.is_gzip;
+        decoded.1.compressed = self.input.compressed.take().filter(|_| self.is_finished);
         self.options.format = Some(format);
         if !decoded.1.bytes.is_ascii() {
             self.options.encoding = Some(decoded.1.encoding);
@@ -92,10 +85,10 @@ impl<'a> Parts<'a> {
         if !self.is_finished {
             self.before.lines += lines(&decoded.0).count();
         }
-        self.before.bytes += decoded.1.bytes.len() as u64;
+        self.before.bytes = self.input.advance(decoded.1.bytes.len());
         let mut document = Document::parse(&self.name, decoded, format, &self.options, before)?;
         document.extent = match self.bytes {
-            _ if before.bytes == 0 && self.is_finished => Some(0.0..1.0),
+            _ if is_first && self.is_finished => Some(0.0..1.0),
             all => all
                 .map(|all| before.bytes as f64 / all as f64..self.before.bytes as f64 / all as f64),
         };
@@ -104,22 +97,74 @@ impl<'a> Parts<'a> {
         Ok(document)
     }
 
-    /// Reads a part's worth of whole lines, and tells whether they are the last.
-    fn read_lines(&mut self, bytes: &mut Vec<u8>) -> std::io::Result<bool> {
-        if (&mut self.reader).take(PART_BYTES).read_to_end(bytes)? < PART_BYTES as usize {
-            return Ok(true);
+    /// The next lines, or all that are left if the format or the encoding cannot be divided.
+    fn read_text(&mut self, whole: bool) -> Result<(Format, (String, Storage)), Error> {
+        let mut bytes = Vec::new();
+        let mut stop = self.read_lines(&mut bytes)?;
+        // Only where a line feed is one byte can bytes be divided before they are decoded.
+        let encoding =
+            Encoding::for_bom(&bytes).map(|(marked, _)| marked).or(self.options.encoding);
+        let is_wide = encoding.is_some_and(|encoding| !encoding.is_ascii_compatible());
+        if stop == Stop::InLongLine && !is_wide {
+            let head = String::from_utf8_lossy(&bytes[..bytes.len().min(1 << 20)]);
+            // A recogniser's JSON is often one line.
+            if self.before.lines > 0 || read::is_line_by_line(self.format_of(&head), &head) {
+                return Err(self.long_line(&bytes));
+            }
         }
-        if (&mut self.reader).take(LARGEST_FILE).read_until(b'\n', bytes)? as u64 == LARGEST_FILE {
-            return Err(std::io::Error::other("a line is longer than 1 GiB"));
+        if whole || is_wide || stop == Stop::InLongLine {
+            self.read_rest(&mut bytes)?;
         }
-        Ok(self.reader.fill_buf()?.is_empty())
+        let mut decoded = self.decode(bytes)?;
+        let format = self.format_of(&decoded.0);
+        while !self.is_finished {
+            let (text, Storage { bytes, .. }) = &mut decoded;
+            if !read::is_line_by_line(format, text) {
+                self.read_rest(bytes)?;
+            } else if format == Format::Text
+                && bytes.len() < LONGEST_CODE_BLOCK
+                && read::text::count_fences(text) % 2 == 1
+            {
+                stop = self.read_lines(bytes)?;
+                if stop == Stop::InLongLine {
+                    return Err(self.long_line(bytes));
+                }
+            } else {
+                break;
+            }
+            decoded = self.decode(decoded.1.bytes)?;
+        }
+        Ok((format, decoded))
+    }
+
+    fn format_of(&self, text: &str) -> Format {
+        self.options.format.unwrap_or_else(|| Format::detect(text, &self.name))
+    }
+
+    fn read_lines(&mut self, bytes: &mut Vec<u8>) -> Result<Stop, Error> {
+        let stop = self.input.read_lines(bytes).map_err(|source| self.unreadable(source))?;
+        self.is_finished = stop == Stop::AtEnd;
+        Ok(stop)
     }
 
     fn read_rest(&mut self, bytes: &mut Vec<u8>) -> Result<(), Error> {
+        if self.bytes > Some(LARGEST_FILE) {
+            return Err(self.unreadable(too_large()));
+        }
         if !std::mem::replace(&mut self.is_finished, true) {
-            read_rest(&mut self.reader, bytes, &self.name)?;
+            self.input.read_rest(bytes).map_err(|source| self.unreadable(source))?;
         }
         Ok(())
+    }
+
+    fn unreadable(&self, source: std::io::Error) -> Error {
+        Error::Read { name: self.name.clone(), source }
+    }
+
+    /// The complaint about the line that `bytes` end in.
+    fn long_line(&self, bytes: &[u8]) -> Error {
+        let line = self.before.lines + memchr::memchr_iter(b'\n', bytes).count() + 1;
+        Error::Line { name: self.name.clone(), line, cause: "it is longer than 128 MiB".into() }
     }
 
     fn decode(&self, bytes: Vec<u8>) -> Result<(String, Storage), Error> {

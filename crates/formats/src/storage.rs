@@ -1,23 +1,22 @@
 //! A file's bytes, and how they hold its text.
 
-use std::io::{Read, Write};
+use std::io::Write;
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
-use flate2::{Compression, read::MultiGzDecoder, write::GzEncoder};
+use flate2::{Compression, write::GzEncoder};
 use yodomi_transcript::encoding::decode_with_encoding;
 
 use crate::Error;
 use crate::error::Fault;
 
-/// The most bytes of a file that is held whole, after decompression.
-pub(crate) const LARGEST_FILE: u64 = 1 << 30;
-
 #[derive(Debug)]
 pub(crate) struct Storage {
-    /// The bytes as they came.
+    /// The bytes as they came, decompressed.
     pub bytes: Vec<u8>,
     pub encoding: &'static Encoding,
     pub is_compressed: bool,
+    /// The bytes as they were compressed, if those are known.
+    pub compressed: Option<Vec<u8>>,
     pub has_byte_order_mark: bool,
 }
 
@@ -29,12 +28,7 @@ impl Storage {
         name: &str,
         lines_before: usize,
     ) -> Result<(String, Storage), Error> {
-        let is_compressed = is_gzip(&bytes);
-        let mut inflated = Vec::new();
-        if is_compressed {
-            read_rest(MultiGzDecoder::new(&bytes[..]), &mut inflated, name)?;
-        }
-        let plain = if is_compressed { &inflated } else { &bytes };
+        let plain = &bytes[..];
         let not_text = || Error::File {
             name: name.to_owned(),
             cause: "not a text file; if it is UTF-16 without a byte order mark, give --encoding"
@@ -53,13 +47,33 @@ impl Storage {
             }
         };
         let has_byte_order_mark = Encoding::for_bom(plain).is_some();
-        Ok((text, Storage { bytes, encoding, is_compressed, has_byte_order_mark }))
+        Ok((
+            text,
+            Storage {
+                bytes,
+                encoding,
+                is_compressed: false,
+                compressed: None,
+                has_byte_order_mark,
+            },
+        ))
+    }
+
+    /// Its own text, stored as it came.
+    pub fn unchanged(&self) -> Result<Vec<u8>, Fault> {
+        let known = self.compressed.clone().filter(|_| self.is_compressed);
+        known.map_or_else(|| self.compress(self.bytes.clone()), Ok)
     }
 
     /// Other text, stored in the same way.
     pub fn encode(&self, text: &str) -> Result<Vec<u8>, Fault> {
+        self.compress(self.plain_bytes(text)?)
+    }
+
+    /// Other text in the same encoding.
+    pub fn plain_bytes(&self, text: &str) -> Result<Vec<u8>, Fault> {
         let text = [if self.has_byte_order_mark { "\u{feff}" } else { "" }, text].concat();
-        let bytes = if self.encoding == UTF_16LE {
+        Ok(if self.encoding == UTF_16LE {
             text.encode_utf16().flat_map(u16::to_le_bytes).collect()
         } else if self.encoding == UTF_16BE {
             text.encode_utf16().flat_map(u16::to_be_bytes).collect()
@@ -72,7 +86,10 @@ impl Storage {
                 )));
             }
             bytes.into_owned()
-        };
+        })
+    }
+
+    fn compress(&self, bytes: Vec<u8>) -> Result<Vec<u8>, Fault> {
         if !self.is_compressed {
             return Ok(bytes);
         }
@@ -80,19 +97,4 @@ impl Storage {
         let compressed = encoder.write_all(&bytes).and_then(|()| encoder.finish());
         compressed.map_err(|error| Fault::new(error.to_string()))
     }
-}
-
-pub(crate) fn is_gzip(bytes: &[u8]) -> bool {
-    bytes.starts_with(&[0x1f, 0x8b])
-}
-
-/// Appends all that is left in `reader`, up to the limit.
-pub(crate) fn read_rest(reader: impl Read, bytes: &mut Vec<u8>, name: &str) -> Result<(), Error> {
-    let read = reader.take(LARGEST_FILE + 1).read_to_end(bytes);
-    read.map_err(|source| Error::Read { name: name.to_owned(), source })?;
-    if bytes.len() as u64 > LARGEST_FILE {
-        let cause = "larger than 1 GiB, which only plain text and JSON lines may be".into();
-        return Err(Error::File { name: name.to_owned(), cause });
-    }
-    Ok(())
 }

@@ -13,6 +13,8 @@ use crate::files::read_text;
 use crate::{Audio, AudioSource, Error, Result};
 
 const NITE: &str = "http://nite.sourceforge.net/";
+/// Each element is searched for the words inside it, so depth multiplies the work.
+const DEEPEST: usize = 64;
 
 /// Every series that has the layer. A series keeps its four speakers, and these share none.
 const SETS: [(&str, &[&str]); 3] = [
@@ -99,6 +101,9 @@ fn with_xml<T>(
 ) -> Result<T> {
     let text = read_text(path)?;
     let document = Document::parse(&text).map_err(|cause| Error::content(path, cause))?;
+    if document.descendants().any(|node| node.ancestors().nth(DEEPEST + 1).is_some()) {
+        return Err(Error::content(path, format!("its elements nest more than {DEEPEST} deep")));
+    }
     read(document.root_element()).map_err(|cause| Error::content(path, cause))
 }
 

@@ -145,6 +145,7 @@ impl Draft {
     /// Marks what the spelling alone gives away, which annotators sometimes pass over.
     fn mark_sounds(&mut self) {
         let only_sounds = self.words.iter().all(Word::is_hesitation);
+        let mut sounds = Vec::new();
         for (index, word) in self.words.iter().enumerate() {
             let bare = word.bare();
             let kind = if word.is_fragment() {
@@ -156,10 +157,13 @@ impl Draft {
             } else {
                 continue;
             };
-            let span = Span::new(kind, index..index + 1);
-            self.spans.retain(|other| other.words != span.words || other.kind == Kind::Reparandum);
-            self.spans.push(span);
+            sounds.push(Span::new(kind, index..index + 1));
         }
+        let is_sound = |words: &Range<usize>| {
+            words.len() == 1 && sounds.binary_search_by_key(&words.start, |s| s.words.start).is_ok()
+        };
+        self.spans.retain(|span| span.kind == Kind::Reparandum || !is_sound(&span.words));
+        self.spans.extend(sounds);
     }
 
     /// Times every word or none. Words without a time share one with a neighbour.

@@ -112,12 +112,14 @@ impl<'a> Editor<'a> {
     /// All the splices, with the entries whose words are gone taken out.
     pub fn finish(mut self, entries: &[Entry]) -> Splices {
         self.visited.sort_unstable();
+        let staying: Vec<_> =
+            self.visited.iter().filter(|(_, is_gone)| !is_gone).copied().collect();
         let is_emptied = |entry: &&Entry| {
-            let from = self.visited.partition_point(|&(at, _)| at < entry.words.start);
-            let mut inside =
-                self.visited[from..].iter().take_while(|(at, _)| *at < entry.words.end);
-            inside.next().is_some_and(|&(_, is_gone)| is_gone)
-                && inside.all(|&(_, is_gone)| is_gone)
+            let holds_one_of = |pieces: &[(usize, bool)]| {
+                let first = pieces.get(pieces.partition_point(|&(at, _)| at < entry.words.start));
+                first.is_some_and(|&(at, _)| at < entry.words.end)
+            };
+            holds_one_of(&self.visited) && !holds_one_of(&staying)
         };
         let mut emptied: Vec<_> = entries.iter().filter(is_emptied).collect();
         emptied.sort_by_key(|entry| entry.source.start);

@@ -7,6 +7,7 @@ use yodomi_transcript::{Disfluency, Interval, Kind, RepairType};
 use crate::error::Fault;
 use crate::escape::Escape;
 use crate::layout::{Entry, Excerpt, Likeness, Reading};
+use crate::limits;
 use crate::source::{fault_at, interval, lines, number, range_in};
 
 /// Time marks stand between two of these.
@@ -18,6 +19,8 @@ const SOUND_TIERS: [&str; 4] = ["%pho", "%mod", "%xpho", "%sin"];
 
 pub(crate) fn read(source: &str) -> Result<Reading, Fault> {
     let mut reading = Reading::default();
+    // The latest utterance's tiers that follow its words. CHAT allows one of each.
+    let mut followers = Vec::new();
     for tier in tiers(source) {
         if tier.starts_with('@') {
             continue;
@@ -28,10 +31,15 @@ pub(crate) fn read(source: &str) -> Result<Reading, Fault> {
         };
         if let Some(speaker) = name.strip_prefix('*') {
             MainTier::default().read(&mut reading, source, speaker, body.trim())?;
-        } else if let Some(index) = reading.utterances.len().checked_sub(1) {
+            followers.clear();
+        } else if let Some(index) = reading.utterances.len().checked_sub(1)
+            && (name == "%wor" || GRAMMAR_TIERS.contains(&name) || SOUND_TIERS.contains(&name))
+            && !followers.contains(&name)
+        {
+            followers.push(name);
             if name == "%wor" {
                 read_word_times(&mut reading, source, body);
-            } else if GRAMMAR_TIERS.contains(&name) || SOUND_TIERS.contains(&name) {
+            } else {
                 let marks = &reading.utterances[index].disfluencies;
                 let mut is_marked = vec![false; reading.utterances[index].text.len() + 1];
                 for mark in marks.iter().filter(|_| GRAMMAR_TIERS.contains(&name)) {
@@ -69,7 +77,7 @@ fn items(body: &str) -> impl Iterator<Item = &str> {
             '[' => through(']'),
             BULLET => through(BULLET),
             '<' | '>' | ',' | '.' | '?' | '!' => 1,
-            '+' => until("").unwrap_or(rest.len()),
+            '+' => until(">").unwrap_or(rest.len()),
             '(' if !rest[1..].starts_with(char::is_alphabetic) => until(">").unwrap_or(rest.len()),
             _ => until("[<>,.?!").unwrap_or(rest.len()),
         };
@@ -175,6 +183,9 @@ impl MainTier {
         let utterance = reading.push(self.excerpt);
         (utterance.speaker, utterance.time) = (Some(speaker.to_owned()), self.time);
         utterance.disfluencies = self.marks;
+        if limits::nests_too_deep(utterance) {
+            return Err(fault_at(source, body, limits::TOO_DEEP));
+        }
         utterance.sort_disfluencies();
         Ok(())
     }

@@ -14,6 +14,7 @@ use crate::source::{fault_at, interval, lines, range_in, seconds};
 
 /// How many annotations may lie between one and the annotation that gives it its time.
 const DEEPEST_REFERENCE: usize = 32;
+const MOST_ATTRIBUTES: usize = 64;
 
 /// An XML element. Text is slices of the file.
 pub(crate) struct Element<'a> {
@@ -106,6 +107,12 @@ pub(crate) fn elements(source: &str) -> Result<Vec<Element<'_>>, Fault> {
                     source: start..end,
                     content: None,
                 });
+            }
+            (Token::Attribute { .. }, Some(last)) if last.attributes.len() == MOST_ATTRIBUTES => {
+                return Err(Fault::at(
+                    start,
+                    format!("an element has more than {MOST_ATTRIBUTES} attributes"),
+                ));
             }
             (Token::Attribute { local, value, .. }, Some(last)) => {
                 last.attributes.push((local.as_str(), value.as_str()))

@@ -8,11 +8,11 @@ use yodomi_transcript::{Alternative, Disfluency, Interval, Kind, RepairType, Tok
 
 use crate::error::Fault;
 use crate::escape::Escape;
-use crate::json;
 use crate::layout::{Excerpt, Reading};
 use crate::source::{fault_at, interval, range_in};
 use crate::splice::Splices;
 use crate::write;
+use crate::{json, limits};
 
 #[derive(Deserialize)]
 struct Line<'a> {
@@ -112,6 +112,9 @@ fn fill(utterance: &mut Utterance, line: Line) -> Result<(), String> {
         ends.sort_unstable();
         let ends = ends.into_iter().map(|end| Ok(bytes([end, end])?.end));
         utterance.sentence_ends = Some(ends.collect::<Result<_, String>>()?);
+    }
+    if limits::nests_too_deep(utterance) {
+        return Err(limits::TOO_DEEP.into());
     }
     utterance.sort_disfluencies();
     Ok(())

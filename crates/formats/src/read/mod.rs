@@ -11,7 +11,7 @@ mod recogniser;
 pub(crate) mod rttm;
 mod stm;
 pub(crate) mod subtitles;
-mod text;
+pub(crate) mod text;
 pub(crate) mod textgrid;
 pub(crate) mod tiers;
 pub(crate) mod trn;

@@ -9,6 +9,7 @@ use crate::error::Fault;
 use crate::escape::Escape;
 use crate::json::{self, unquoted};
 use crate::layout::{Entry, Excerpt, Likeness, Reading};
+use crate::limits::MOST_CHANNELS;
 use crate::source::{fault_at, interval, number, range_in};
 
 pub(super) type Value<'a> = Option<&'a RawValue>;
@@ -51,7 +52,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn as_word(&self) -> Option<Word<'a>> {
-        let speaker = self.speaker.map(unquoted);
+        let speaker = self.speaker.map(json::name);
         Some(Word { raw: self.spoken()?, time: self.time(), speaker, recording: None })
     }
 }
@@ -96,6 +97,17 @@ impl<'a> JsonReader<'a> {
 
     pub fn nodes(&self, value: Value<'a>) -> Result<Vec<Node<'a>>, Fault> {
         self.list(value)?.into_iter().map(|raw| self.node(raw)).collect()
+    }
+
+    /// The objects of a list of channels, each of which is compared with all the words.
+    pub fn channels(&self, value: Value<'a>) -> Result<Vec<Node<'a>>, Fault> {
+        let channels = self.nodes(value)?;
+        match channels.get(MOST_CHANNELS) {
+            Some(extra) => {
+                Err(fault_at(self.source, extra.raw, format!("more than {MOST_CHANNELS} channels")))
+            }
+            None => Ok(channels),
+        }
     }
 
     /// The objects of a word list, each of which goes when its word does.

@@ -1,11 +1,13 @@
 //! NIST's RTTM: `type recording channel start duration word subtype speaker`.
 
+use yodomi_transcript::bracket::MAX_DEPTH;
 use yodomi_transcript::{Disfluency, Interval, Kind, RepairType};
 
 use super::rows;
 use super::words::{Word, read_interleaved};
 use crate::error::Fault;
 use crate::layout::Reading;
+use crate::limits::TOO_DEEP;
 use crate::source::{fault_at, interval, seconds, whole_line};
 
 /// Whether the first row has one of RTTM's types, and enough fields.
@@ -58,14 +60,17 @@ pub(super) fn read(source: &str) -> Result<Reading, Fault> {
     }
     let mut reading = read_interleaved(source, words);
     lines.into_iter().for_each(|line| reading.entry(line));
-    place_marks(&mut reading, marks);
+    place_marks(&mut reading, marks)?;
     Ok(reading)
 }
 
 type Voice<'a> = (Option<&'a str>, Option<&'a str>);
 
 /// A mark covers its speaker's words whose middle lies in its time.
-fn place_marks(reading: &mut Reading, marks: Vec<(Voice, Interval, Disfluency)>) {
+fn place_marks(
+    reading: &mut Reading,
+    marks: Vec<(Voice, Interval, Disfluency)>,
+) -> Result<(), Fault> {
     let mut words = Vec::new();
     for (index, (utterance, pieces)) in
         reading.utterances.iter().zip(&reading.layout.pieces).enumerate()
@@ -75,10 +80,11 @@ fn place_marks(reading: &mut Reading, marks: Vec<(Voice, Interval, Disfluency)>)
         words.extend(pieces.iter().map(|p| ((voice, p.time.map_or(0.0, middle)), index, &p.bytes)));
     }
     words.sort_by(|(a, ..), (b, ..)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-    let mut placed = Vec::new();
+    let (mut placed, mut allowance) = (Vec::new(), MAX_DEPTH * words.len());
     for (voice, time, mark) in marks {
         let from = words.partition_point(|(key, ..)| *key < (voice, time.start));
         let to = words.partition_point(|(key, ..)| *key <= (voice, time.end));
+        allowance = allowance.checked_sub(to - from).ok_or_else(|| Fault::new(TOO_DEEP))?;
         for run in words[from..to].chunk_by(|a, b| a.1 == b.1) {
             let bytes = run[0].2.start..run[run.len() - 1].2.end;
             placed.push((run[0].1, Disfluency { bytes, ..mark.clone() }));
@@ -89,6 +95,11 @@ fn place_marks(reading: &mut Reading, marks: Vec<(Voice, Interval, Disfluency)>)
     }
     for utterance in &mut reading.utterances {
         utterance.sort_disfluencies();
-        utterance.disfluencies.dedup_by(|a, b| (a.kind, &a.bytes) == (b.kind, &b.bytes));
+        // A FILLER line and the subtype of each of its words say the same.
+        utterance.disfluencies.dedup_by(|later, earlier| {
+            let is_part = later.kind == Kind::Filler && later.bytes.end <= earlier.bytes.end;
+            later.kind == earlier.kind && (later.bytes == earlier.bytes || is_part)
+        });
     }
+    Ok(())
 }

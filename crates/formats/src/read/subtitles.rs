@@ -8,6 +8,7 @@ use super::label::split_label;
 use crate::error::Fault;
 use crate::escape::Escape;
 use crate::layout::{Entry, Excerpt, Likeness, Mirror, Reading};
+use crate::limits;
 use crate::source::{fault_at, interval, lines, number, range_in, whole_line};
 
 const OTHER_BLOCKS: [&str; 3] = ["NOTE", "STYLE", "REGION"];
@@ -50,7 +51,7 @@ pub(super) fn read(source: &str) -> Result<Reading, Fault> {
                 // Unnamed speakers take turns.
                 Some("") if speaker.as_deref() == Some("unnamed 1") => Some("unnamed 2".to_owned()),
                 Some("") => Some("unnamed 1".to_owned()),
-                Some(name) => Some(Escape::Cue.decode(name)),
+                Some(name) => Some(Escape::Cue.decode(limits::name(name))),
                 None => speaker,
             };
             let last = turn[turn.len() - 1];

@@ -7,9 +7,8 @@ use crate::source::lines;
 
 pub(super) fn read(source: &str) -> Reading {
     let mut reading = Reading::default();
-    let is_fence = |line: &str| line.trim_start().starts_with("```");
     // Markdown's code is not speech. A fence that is never closed opens nothing.
-    let mut fences = lines(source).filter(|line| is_fence(line)).count() / 2 * 2;
+    let mut fences = count_fences(source) / 2 * 2;
     for line in lines(source) {
         let is_code = fences % 2 == 1 || is_fence(line);
         fences = fences.saturating_sub(usize::from(is_fence(line)));
@@ -18,6 +17,14 @@ pub(super) fn read(source: &str) -> Reading {
         reading.push(Excerpt::of(source, text, Escape::None)).speaker = speaker.map(str::to_owned);
     }
     reading
+}
+
+pub(crate) fn count_fences(source: &str) -> usize {
+    if source.contains('`') { lines(source).filter(|line| is_fence(line)).count() } else { 0 }
+}
+
+fn is_fence(line: &str) -> bool {
+    line.trim_start().starts_with("```")
 }
 
 /// Kaldi's `text`: an utterance's ID, then its words.

@@ -1,5 +1,7 @@
 //! What TextGrid and ELAN files share: tiers of timed labels, some of which are speech.
 
+use std::collections::{HashMap, HashSet};
+
 use yodomi_transcript::{Interval, Lang, Words};
 
 use super::words::{Word, push_grouped};
@@ -7,6 +9,7 @@ use super::{is_among, none_named};
 use crate::error::Fault;
 use crate::escape::Escape;
 use crate::layout::{Excerpt, Likeness, Mirror, Reading};
+use crate::limits;
 
 static WORDS: Words = Words::new("word words ort 単語");
 static SPEECH: Words = Words::new(
@@ -58,19 +61,56 @@ pub(crate) fn read(
             "no tier seems to hold words; choose with --tier from: {names}"
         )));
     }
-    let mut reading = Reading::default();
+    let (mut reading, mut copies) = (Reading::default(), Copies::new(&spoken, &others));
     for tier in &spoken {
         let first = reading.utterances.len();
         tier.push_utterances(&mut reading, source, escape);
-        let speaker = tier.speaker().or((spoken.len() > 1).then_some(&tier.name));
+        let speaker = tier.speaker().or((spoken.len() > 1).then_some(&tier.name)).map(limits::name);
         for utterance in &mut reading.utterances[first..] {
             utterance.speaker = speaker.map(Into::into);
         }
-        for other in others.iter().filter(|other| other.role() != Role::Other) {
-            other.push_mirror(&mut reading, first, source, escape);
+        for copy in copies.of(tier) {
+            copy.push_mirror(&mut reading, first, source, escape);
         }
     }
     Ok(reading)
+}
+
+/// The tiers that are not read, and may say a spoken one's words again.
+struct Copies<'t, 'a> {
+    /// By the spoken tier or speaker that they name, if any; each with its comparisons so far.
+    by_owner: HashMap<Option<&'t str>, Vec<(&'t Tier<'a>, usize)>>,
+}
+
+impl<'t, 'a> Copies<'t, 'a> {
+    /// How many tiers one is compared with. Comparing all pairs would take quadratic time.
+    const MOST_COMPARED: usize = 32;
+
+    fn new(spoken: &[&'t Tier<'a>], others: &[&'t Tier<'a>]) -> Self {
+        let owners: HashSet<_> = spoken.iter().flat_map(|tier| tier.names()).collect();
+        let mut by_owner: HashMap<_, Vec<_>> = HashMap::new();
+        for &other in others.iter().rev().filter(|other| other.role() != Role::Other) {
+            let mut named = other.parent.as_deref().into_iter().chain(other.speaker());
+            // Among a few speakers, names are not trusted.
+            let owner =
+                named.find(|name| spoken.len() > Self::MOST_COMPARED && owners.contains(name));
+            by_owner.entry(owner).or_default().push((other, 0));
+        }
+        Self { by_owner }
+    }
+
+    fn of(&mut self, spoken: &'t Tier<'a>) -> Vec<&'t Tier<'a>> {
+        let mut found = Vec::new();
+        for owner in spoken.names().map(Some).chain([None]) {
+            let Some(waiting) = self.by_owner.get_mut(&owner) else { continue };
+            for (tier, compared) in waiting.iter_mut().rev().take(Self::MOST_COMPARED) {
+                found.push(*tier);
+                *compared += 1;
+            }
+            while waiting.pop_if(|(_, compared)| *compared >= Self::MOST_COMPARED).is_some() {}
+        }
+        found
+    }
 }
 
 impl<'a> Tier<'a> {
@@ -90,6 +130,14 @@ impl<'a> Tier<'a> {
         let is_person = self.role() == Role::Speech && !SPEECH.contains(&self.name);
         let by_name = self.name.rsplit_once(" - ").map(|(speaker, _)| speaker);
         self.participant.as_deref().or(by_name).or(is_person.then_some(&self.name))
+    }
+
+    /// What other tiers can know it by.
+    fn names(&self) -> impl Iterator<Item = &str> {
+        self.speaker()
+            .filter(|speaker| *speaker != self.name)
+            .into_iter()
+            .chain([self.name.as_str()])
     }
 
     fn words(&self) -> impl Iterator<Item = Word<'a>> {

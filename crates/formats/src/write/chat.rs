@@ -1,10 +1,12 @@
 //! CHAT's marks: `&-um`, `&+fr`, and `<retraced words> [/]`.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use yodomi_transcript::{Disfluency, Kind, Lang, RepairType, Utterance};
 
 use super::lines::one_line;
+use crate::coverage::Coverage;
 use crate::document::File;
 use crate::error::Fault;
 use crate::layout::Piece;
@@ -21,13 +23,15 @@ pub(super) fn create(utterances: &[Utterance]) -> String {
         (false, true) => "jpn",
         _ => "eng",
     };
-    let mut speakers: Vec<Option<&str>> = Vec::new();
+    let (mut speakers, mut numbers) = (Vec::new(), HashMap::new());
     let mut body = String::new();
     for utterance in utterances.iter().filter(|utterance| !utterance.tokens.is_empty()) {
         let speaker = utterance.speaker.as_deref();
-        let number = speakers.iter().position(|&known| known == speaker).unwrap_or(speakers.len());
-        speakers.extend((number == speakers.len()).then_some(speaker));
-        body += &format!("*SP{}:\t{}\n", number + 1, main_tier(utterance));
+        let number = numbers.entry(speaker).or_insert_with(|| {
+            speakers.push(speaker);
+            speakers.len()
+        });
+        body += &format!("*SP{number}:\t{}\n", main_tier(utterance));
     }
     let (mut participants, mut ids) = (Vec::new(), String::new());
     for (number, speaker) in (1..).zip(speakers) {
@@ -124,12 +128,10 @@ pub(super) fn add(file: &File, utterances: &[Utterance]) -> Result<Splices, Faul
         let pieces = original.layout.pieces[place].iter().filter(is_word);
         let words: Vec<_> =
             pieces.map(|piece| (piece.bytes.clone(), piece.source.clone())).collect();
+        let marked = Coverage::of(&original.utterances[place].disfluencies);
         let is_new = |found: &&Disfluency| {
-            let overlaps = |mark: &Disfluency| {
-                mark.bytes.start < found.bytes.end && found.bytes.start < mark.bytes.end
-            };
             matches!(found.kind, Kind::Filler | Kind::Fragment | Kind::Reparandum)
-                && !original.utterances[place].disfluencies.iter().any(overlaps)
+                && !marked.overlaps(&found.bytes)
         };
         let is_counted =
             original.layout.counted.binary_search_by_key(&place, |(index, _)| *index).is_ok();

@@ -11,7 +11,7 @@ use crate::splice::Splices;
 
 /// A TextGrid of the transcript and its disfluencies.
 pub(super) fn create(utterances: &[Utterance]) -> Result<String, Fault> {
-    let tiers = timeline::tiers(utterances, true, Vec::new())?;
+    let tiers = timeline::tiers(utterances, true, Default::default())?;
     let ends = tiers.iter().filter_map(|tier| tier.labels.last()).map(|label| label.time.end);
     let (end, size) = (ends.reduce(f64::max).unwrap_or(1.0), tiers.len());
     let header = format!(

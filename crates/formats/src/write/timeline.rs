@@ -1,6 +1,6 @@
 //! Disfluencies as labels in time, for the outputs that editors show beside a recording.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
 use yodomi_transcript::{Disfluency, Interval, Utterance};
@@ -50,7 +50,7 @@ pub(super) fn label(utterance: &Utterance, found: &Disfluency) -> Result<Label, 
 pub(super) fn tiers(
     utterances: &[Utterance],
     with_text: bool,
-    mut taken: Vec<String>,
+    mut taken: HashSet<String>,
 ) -> Result<Vec<Tier>, Fault> {
     if let Some(pair) = utterances.windows(2).find(|pair| pair[0].recording != pair[1].recording) {
         let [first, second] =
@@ -86,10 +86,8 @@ pub(super) fn tiers(
                 .map_or(layer.to_owned(), |speaker| format!("{} - {layer}", one_line(speaker)));
             for labels in lanes {
                 let numbered = (2..).map(|number| format!("{base} {number}"));
-                let name = std::iter::once(base.clone())
-                    .chain(numbered)
-                    .find(|name| !taken.contains(name));
-                let name = taken.push_mut(name.unwrap_or_default()).clone();
+                let mut names = std::iter::once(base.clone()).chain(numbered);
+                let name = names.find(|name| taken.insert(name.clone())).unwrap_or_default();
                 tiers.push(Tier { name, speaker: speaker.map(str::to_owned), labels });
             }
         }

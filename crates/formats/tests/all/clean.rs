@@ -110,6 +110,11 @@ fn chat_stays_aligned_with_its_tiers() {
 }
 
 #[test]
+fn a_chat_group_that_now_ends_in_a_linker_is_still_closed() {
+    assert_cleans(&chat("*CHI:\t<so +w um> [>] ."), &chat("*CHI:\t<so +w> [>] ."));
+}
+
+#[test]
 fn whisper_text_and_words_agree() {
     assert_cleans(
         r#"{"text": " Um, caf\u00e9 one, uh. Uh.", "x": 1.50, "segments": [

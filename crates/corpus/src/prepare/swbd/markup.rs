@@ -9,6 +9,8 @@ use crate::prepare::draft::{Draft, Span, Word, bare};
 const COMMENTS: [(&str, &str); 4] = [("*[[", "]]"), ("<<", ">>"), ("<+", "+>"), ("<", ">")];
 /// A bracket still open after this many sentence units is taken to be never closed.
 const MOST_UNITS_IN_A_REPAIR: usize = 2;
+/// So is one with this many others open inside it. The real ones go six deep.
+const DEEPEST: usize = 64;
 
 /// One speaker's half of a conversation, so far.
 #[derive(Default)]
@@ -52,6 +54,9 @@ impl Side {
                 '+' => self.interrupt(),
                 ']' => self.close_repair(),
                 '{' => {
+                    if self.braces.len() == DEEPEST {
+                        self.braces.remove(0);
+                    }
                     let mut chars = rest.chars();
                     self.braces.push((chars.next().unwrap_or(' '), self.draft.words.len()));
                     rest = chars.as_str();
@@ -86,6 +91,10 @@ impl Side {
     }
 
     fn open_repair(&mut self) {
+        if self.brackets.len() == DEEPEST {
+            self.brackets.remove(0);
+            self.unclosed += 1;
+        }
         let start = self.draft.words.len();
         self.brackets.push(OpenRepair { start, interruption: None, unit: self.units });
     }

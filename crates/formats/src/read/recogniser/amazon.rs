@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use super::Results;
 use crate::error::Fault;
 use crate::escape::Escape;
-use crate::json::unquoted;
+use crate::json;
 use crate::read::node::{JsonReader, Node, Value};
 use crate::read::words::{Word, push_grouped};
 
@@ -22,7 +22,7 @@ struct Labels<'a> {
 pub(super) fn read<'a>(reader: &mut JsonReader<'a>, results: &Results<'a>) -> Result<(), Fault> {
     let mut by_channel = Vec::new();
     let channels: Labels = reader.object(results.channel_labels.map(RawValue::get))?;
-    for channel in reader.nodes(channels.channels)? {
+    for channel in reader.channels(channels.channels)? {
         let items = items(reader, channel.words)?;
         by_channel.extend(items.into_iter().map(|item| Node { channel: channel.channel, ..item }));
     }
@@ -52,17 +52,19 @@ pub(super) fn read<'a>(reader: &mut JsonReader<'a>, results: &Results<'a>) -> Re
     let mut speaker = None;
     let words = items.iter().filter_map(|item| {
         let labelled = key(item).and_then(|start| speakers.get(start).copied());
-        speaker = item.speaker.or(item.channel).or(labelled).map(unquoted).or(speaker);
+        speaker = item.speaker.or(item.channel).or(labelled).map(json::name).or(speaker);
         Some(Word { speaker, ..item.as_word()? })
     });
     push_grouped(&mut reader.reading, reader.source, &words.collect::<Vec<_>>(), Escape::Json);
 
     reader.mirror(0, reader.nodes(results.transcripts)?.first().and_then(Node::spoken));
-    for channel in by_channel.chunk_by(|a, b| a.channel.map(unquoted) == b.channel.map(unquoted)) {
+    for channel in
+        by_channel.chunk_by(|a, b| a.channel.map(json::name) == b.channel.map(json::name))
+    {
         reader.mirror(0, channel.iter().filter_map(Node::spoken));
         let reading = &mut reader.reading;
         let is_own = |&index: &usize| {
-            reading.utterances[index].speaker.as_deref() == channel[0].channel.map(unquoted)
+            reading.utterances[index].speaker.as_deref() == channel[0].channel.map(json::name)
         };
         reading
             .layout

@@ -19,7 +19,7 @@ struct Paragraphs<'a> {
 }
 
 pub(super) fn read<'a>(reader: &mut JsonReader<'a>, results: &Results<'a>) -> Result<(), Fault> {
-    let channels = reader.nodes(results.channels)?;
+    let channels = reader.channels(results.channels)?;
     let mut utterances = reader.nodes(results.utterances)?;
     for (index, channel) in channels.iter().enumerate() {
         let Some(best) = reader.list(channel.alternatives)?.first().copied() else { continue };

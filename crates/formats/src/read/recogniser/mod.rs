@@ -11,7 +11,7 @@ use super::node::{JsonReader, Node, Value, seconds, string};
 use super::words::{Word, push_grouped};
 use crate::error::Fault;
 use crate::escape::Escape;
-use crate::json::{self, unquoted};
+use crate::json;
 use crate::layout::Reading;
 use crate::source::{fault_at, interval};
 
@@ -44,7 +44,7 @@ struct Results<'a> {
 
 pub(super) fn read(source: &str) -> Result<Reading, Fault> {
     // Python writes NaN for a word that WhisperX could not align. Its stand-in has the same length.
-    let source = &source.replace(r#"": NaN"#, r#"": "" "#);
+    let source = &source.replace(r#"": NaN"#, r#"": "" "#).replace(r#"":NaN"#, r#"":"" "#);
     let mut reader = JsonReader::new(source);
     let start = source.trim();
     if start.starts_with('[') {
@@ -114,7 +114,7 @@ fn whisper_cpp<'a>(reader: &mut JsonReader<'a>, root: &Root<'a>) -> Result<(), F
     let word = |part: &Part<'a>| {
         let time =
             part.offsets.as_ref().and_then(|at| Some(interval(seconds(at.from)?, seconds(at.to)?)));
-        let speaker = part.speaker.map(unquoted);
+        let speaker = part.speaker.map(json::name);
         Some(Word {
             raw: string(part.text)?,
             time: time.map(from_milliseconds),
@@ -175,7 +175,7 @@ fn mirror_utterances<'a>(
 fn rev<'a>(reader: &mut JsonReader<'a>, root: &Root<'a>) -> Result<(), Fault> {
     for monologue in reader.nodes(root.monologues)? {
         let mut words = reader.words(monologue.words)?;
-        words.iter_mut().for_each(|word| word.speaker = monologue.speaker.map(unquoted));
+        words.iter_mut().for_each(|word| word.speaker = monologue.speaker.map(json::name));
         push_grouped(&mut reader.reading, reader.source, &words, Escape::Json);
     }
     Ok(())
