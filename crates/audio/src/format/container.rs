@@ -19,6 +19,8 @@ use crate::{Cause, Coding};
 /// A smaller jump in the timestamps of a lossy stream is jitter; a larger one is missing audio.
 const MIN_GAP_SECONDS: f64 = 0.1;
 const MAX_GAP_SECONDS: f64 = 3_600.0;
+/// Without a limit on their sum, a few kilobytes could declare years of silence.
+const MAX_MISSING_SECONDS: f64 = 86_400.0;
 const SILENCE_BLOCK_FRAMES: u64 = 1 << 12;
 
 impl From<SymphoniaError> for Cause {
@@ -113,6 +115,7 @@ pub(super) struct Container {
     /// What to do before `block` is handed out: drop the encoder's delay, and fill a gap.
     frames_to_drop: u64,
     frames_of_silence: u64,
+    missing_seconds: f64,
     block: Vec<f64>,
     has_warned: bool,
 }
@@ -149,6 +152,7 @@ impl Container {
             elapsed: 0,
             frames_to_drop: 0,
             frames_of_silence: 0,
+            missing_seconds: 0.0,
             block: Vec::new(),
             has_warned: false,
         };
@@ -173,6 +177,7 @@ impl Container {
         // Even a short run of undecodable packets at the start must keep its time.
         self.frames_of_silence = self.frames_before(&packet);
         self.elapsed = self.frames_of_silence;
+        self.check_gap(self.frames_of_silence)?;
         self.place(&packet)
     }
 
@@ -238,12 +243,10 @@ impl Container {
     /// Keeps the freshly decoded `block` at the time that its packet states.
     fn place(&mut self, packet: &Packet) -> Result<(), Cause> {
         let gap = self.frames_before(packet).saturating_sub(self.elapsed);
-        let gap_seconds = gap as f64 / f64::from(self.layout.sample_rate);
-        if gap_seconds > MAX_GAP_SECONDS {
-            return Err(Cause::damaged(format!("its timestamps jump by {gap_seconds:.0} s")));
-        }
+        let gap_seconds = self.check_gap(gap)?;
         if gap_seconds > MIN_GAP_SECONDS || (gap > 0 && self.layout.seekable) {
             self.warn_of_gap();
+            self.missing_seconds += gap_seconds;
             self.frames_of_silence += gap;
             self.elapsed += gap;
         }
@@ -257,9 +260,19 @@ impl Container {
         }
         self.elapsed += (self.block.len() / self.layout.channels) as u64;
         if matches!(self.codec, Codec::Symphonia(_)) {
-            self.elapsed += self.frames_in(packet.trim_start.get());
+            self.elapsed = self.elapsed.saturating_add(self.frames_in(packet.trim_start.get()));
         }
         Ok(())
+    }
+
+    /// The seconds in a gap of so many frames, if that much may be missing.
+    fn check_gap(&self, frames: u64) -> Result<f64, Cause> {
+        let seconds = frames as f64 / f64::from(self.layout.sample_rate);
+        let all = self.missing_seconds + seconds;
+        if seconds > MAX_GAP_SECONDS || all > MAX_MISSING_SECONDS {
+            return Err(Cause::damaged(format!("its timestamps jump by {all:.0} s")));
+        }
+        Ok(seconds)
     }
 
     fn warn_of_gap(&mut self) {

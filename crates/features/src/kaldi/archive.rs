@@ -40,7 +40,7 @@ impl Iterator for ArchiveReader {
     }
 }
 
-fn read_entry(reader: &mut impl BufRead) -> io::Result<Option<(String, Frames)>> {
+fn read_entry(reader: &mut BufReader<File>) -> io::Result<Option<(String, Frames)>> {
     let mut key = Vec::new();
     while key.trim_ascii().is_empty() {
         key.clear();

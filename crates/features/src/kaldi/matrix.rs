@@ -1,6 +1,7 @@
 //! One matrix, in binary or as text.
 
-use std::io::{self, BufRead, Read, Write};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::str::FromStr;
 
 use super::compressed::{self, Precision};
@@ -42,7 +43,28 @@ pub(super) enum Header {
 }
 
 impl Header {
-    pub fn read(reader: &mut impl BufRead) -> io::Result<Self> {
+    /// Refuses large sizes that the rest of the file cannot hold, before anything relies on them.
+    pub fn read(reader: &mut BufReader<File>) -> io::Result<Self> {
+        let header = Self::parse(reader)?;
+        let (rows, columns, width) = match header {
+            Self::Text => return Ok(header),
+            Self::Single(rows, columns) => (rows, columns, 4),
+            Self::Double(rows, columns) => (rows, columns, 8),
+            Self::Compressed(compressed::Header { rows, columns, .. }) => (rows, columns, 1),
+        };
+        let least_bytes = rows.saturating_mul(columns.max(1)).saturating_mul(width);
+        if least_bytes > MAX_RESERVED_BYTES {
+            let file = reader.get_ref().metadata()?;
+            if file.is_file()
+                && least_bytes as u64 > file.len().saturating_sub(reader.stream_position()?)
+            {
+                return Err(io::ErrorKind::UnexpectedEof.into());
+            }
+        }
+        Ok(header)
+    }
+
+    fn parse(reader: &mut impl BufRead) -> io::Result<Self> {
         if reader.fill_buf()?.first() != Some(&0) {
             return Ok(Self::Text);
         }
@@ -72,7 +94,7 @@ impl Header {
 }
 
 /// Reads a matrix of any kind, or a vector as a matrix of one row.
-pub(super) fn read_matrix<T: Element>(reader: &mut impl BufRead) -> io::Result<Matrix<T>> {
+pub(super) fn read_matrix<T: Element>(reader: &mut BufReader<File>) -> io::Result<Matrix<T>> {
     let (values, columns): (Vec<T>, _) = match Header::read(reader)? {
         Header::Text => read_text(reader)?,
         Header::Single(rows, columns) => {
