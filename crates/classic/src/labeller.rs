@@ -6,7 +6,7 @@ use crate::Error;
 use crate::error::check;
 use crate::sheet::View;
 use crate::sparse::{Crf, Examples, Fit, Scores, Structure};
-use crate::template::{self, Template};
+use crate::template::{self, Template, Term};
 
 /// The settings of one CRF or MaxEnt model.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -71,6 +71,11 @@ pub(crate) struct Labeller {
 }
 
 impl Labeller {
+    /// Whether one from a file looks no further than it may, and has at most so many `labels`.
+    pub fn is_sound(&self, labels: usize) -> bool {
+        self.crf.labels() <= labels && self.templates.iter().flatten().all(Term::is_within_reach)
+    }
+
     pub fn scores(&self, view: &View<'_>) -> Scores<'_> {
         let mut scores = self.crf.scores();
         view.features(&self.templates, |_, keys| scores.push(keys));

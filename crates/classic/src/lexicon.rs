@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use yodomi_model::hash::checksum;
 use yodomi_model::n_best::runs;
+use yodomi_model::{ModelFile, tables};
 use yodomi_ngram::{BEGIN, Vocabulary};
 use yodomi_transcript::{Lang, normal_form, tokenise};
 
@@ -127,6 +128,19 @@ impl Lexicon {
         }
         lexicon.pos = Some(learner.finish(Structure::Chain));
         Ok(lexicon)
+    }
+
+    /// Reads the one stored as `part`.
+    ///
+    /// # Errors
+    /// When that part is missing or damaged.
+    pub fn load(file: &ModelFile<'_>, part: &str) -> Result<Self, yodomi_model::Error> {
+        tables::load_if(file, part, Self::is_sound)
+    }
+
+    pub(crate) fn is_sound(&self) -> bool {
+        self.clusters.len() == self.vocabulary.size()
+            && self.pos.as_ref().is_none_or(|pos| pos.is_sound(self.tags.len()))
     }
 
     /// The share of a corpus's parts of speech that it gets right, if both have any.

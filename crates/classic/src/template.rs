@@ -21,6 +21,13 @@ pub(crate) struct Term {
     pub above: Option<u32>,
 }
 
+impl Term {
+    pub fn is_within_reach(&self) -> bool {
+        matches!(self.place, Place::Opening(_))
+            || (-REACH..=REACH).any(|at| self.place == Place::Near(at))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Place {
     /// So many words after the one to be labelled.

@@ -165,6 +165,11 @@ impl Engine {
                     model.name()
                 );
             }
+            let mut spans = found.iter().flatten().flat_map(|found| &found.spans);
+            if spans.any(|span| span.disfluency.p.is_some_and(f32::is_nan)) {
+                let cause = yodomi_model::Error::Damaged("its scores are not numbers".into());
+                return Err(Error::Model { name: model.name().into(), cause });
+            }
             let (mut seam, mut lists) = (Seam::default(), Lists::default());
             for ((passage, window), found) in windows.iter().zip(found.into_iter().flatten()) {
                 lists.add(utterances, passage, window, &found.alternatives);

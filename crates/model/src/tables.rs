@@ -28,6 +28,25 @@ pub fn load<T: DeserializeOwned>(file: &ModelFile<'_>, part: &str) -> Result<T, 
     postcard::from_bytes(&bytes).map_err(|error| damaged(&error))
 }
 
+/// Like [`load`], for tables that refer to each other. A checksum finds accidents, but anyone can
+/// make one that matches.
+///
+/// # Errors
+/// Also when the tables fail `is_sound`.
+pub fn load_if<T: DeserializeOwned>(
+    file: &ModelFile<'_>,
+    part: &str,
+    is_sound: impl FnOnce(&T) -> bool,
+) -> Result<T, Error> {
+    let disagree = || Error::Damaged(format!("the tables of \"{part}\" do not agree"));
+    Some(load(file, part)?).filter(is_sound).ok_or_else(disagree)
+}
+
+/// Whether a stored weight is a number, and small enough that sums of such stay finite.
+pub fn is_moderate(weight: f32) -> bool {
+    weight.abs() < 1e6
+}
+
 /// Stores a model as `part`.
 ///
 /// # Errors

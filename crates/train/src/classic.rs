@@ -75,10 +75,7 @@ pub(crate) fn hassan(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, E
         }
         (false, _) => None,
     };
-    let earlier = job
-        .init
-        .as_ref()
-        .map(|bytes| tables::load::<Pipeline>(&ModelFile::parse(bytes)?, Hassan::NAME));
+    let earlier = job.init.as_ref().map(|bytes| Pipeline::load(&ModelFile::parse(bytes)?));
     let earlier = earlier.transpose().map_err(Error::Init)?;
     let ([train, dev], _) = corpora(job, false)?;
     let lexicon = match &earlier {
@@ -97,7 +94,7 @@ pub(crate) fn hassan(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, E
 impl Settings {
     fn lexicon(&self, recipe: &Recipe, train: &Corpus) -> Result<Lexicon, Error> {
         if let Some(path) = &self.parts.lexicon {
-            return read_part(path, Lexicon::NAME, tables::load);
+            return read_part(path, Lexicon::NAME, Lexicon::load);
         }
         let mut text = String::new();
         for path in &self.parts.text {

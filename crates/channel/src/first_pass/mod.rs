@@ -145,7 +145,9 @@ impl ChannelModel {
     /// # Errors
     /// When that part is missing or damaged.
     pub fn load(file: &ModelFile<'_>, part: &str) -> Result<Self, yodomi_model::Error> {
-        let model: Self = tables::load(file, part)?;
+        let model = tables::load_if(file, part, |model: &Self| {
+            (1..=MAX_CANDIDATES).contains(&model.search.candidates)
+        })?;
         let has_dictionary = file.parts().any(|part| part == Dictionary::NAME);
         let dictionary = has_dictionary.then(|| Dictionary::load(file)).transpose()?;
         Ok(Self { lexicon: model.lexicon.with(dictionary), ..model })

@@ -5,6 +5,8 @@ use serde::Deserialize;
 use crate::error::check;
 use crate::{CrfConfig, Error};
 
+pub(super) const MOST_PASSES: usize = 100;
+
 // Each list begins with the paper's features. The rest are conjunctions of them, and word times.
 pub(super) const SIMPLE_TEMPLATES: &[&str] = &[
     "word[0] @-2..2",
@@ -107,7 +109,7 @@ impl HassanConfig {
     pub fn validate(&self) -> Result<(), Error> {
         check("threshold", self.threshold, [0.0, 1.0])?;
         check("pause-seconds", self.pause_seconds, [0.0, crate::speech::LONG_SILENCE_S])?;
-        check("passes", self.passes, [1, 100])?;
+        check("passes", self.passes, [1, MOST_PASSES])?;
         for config in [&self.simple, &self.sentences, &self.punctuation] {
             config.learner(&[])?;
         }

@@ -54,6 +54,16 @@ pub struct Hassan {
 }
 
 impl Pipeline {
+    /// Reads it from a model file.
+    ///
+    /// # Errors
+    /// When its part is missing or damaged.
+    pub fn load(file: &ModelFile<'_>) -> Result<Self, yodomi_model::Error> {
+        tables::load_if(file, Hassan::NAME, |Self { lexicon, steps, .. }| {
+            lexicon.is_sound() && steps.iter().all(|(step, _)| step.is_sound())
+        })
+    }
+
     /// Stores it with the model file of its repair detector, if it has the stage for one.
     ///
     /// # Errors
@@ -89,7 +99,7 @@ impl Hassan {
         file: &ModelFile<'_>,
         load: impl FnOnce(&[u8]) -> Result<Box<dyn Detector>, yodomi_model::Error>,
     ) -> Result<Self, yodomi_model::Error> {
-        let pipeline: Pipeline = tables::load(file, Self::NAME)?;
+        let pipeline = Pipeline::load(file)?;
         let mut repairs = None;
         if pipeline.has(|step| matches!(step, Step::Complex { .. })) {
             let bytes = file.array::<u8>(REPAIRS.0, REPAIRS.1)?;
@@ -131,6 +141,16 @@ impl Hassan {
 }
 
 impl Step {
+    fn is_sound(&self) -> bool {
+        match self {
+            Step::Simple(crf) => crf.is_sound(labels::Simple::ALL.len()),
+            Step::Sentences { crf, .. } => crf.is_sound(2),
+            Step::Pauses { .. } => true,
+            Step::Punctuation(crf) => crf.is_sound(labels::Mark::ALL.len()),
+            Step::Complex { passes } => *passes <= config::MOST_PASSES,
+        }
+    }
+
     fn segments(&self) -> bool {
         matches!(self, Step::Sentences { .. } | Step::Pauses { .. })
     }

@@ -74,6 +74,7 @@ const BEGINS: u8 = 1;
 const INSIDE: u8 = 2;
 const BEGINS_INTERRUPTED: u8 = 3;
 const INSIDE_INTERRUPTED: u8 = 4;
+pub(super) const MOST_LABELS: usize = INSIDE_INTERRUPTED as usize + 1;
 
 /// The CRF's state. Reparanda that touch are one complex edit, with interruption points inside.
 pub(super) fn state(truths: &[Truth], at: usize) -> u8 {

@@ -6,6 +6,7 @@
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use yodomi_model::tables::is_moderate;
 use yodomi_ngram::{BEGIN, END, History, NgramConfig, NgramModel, Vocabulary};
 use yodomi_ops::crf::Chain;
 
@@ -151,6 +152,13 @@ impl HiddenEvents {
     ) -> Vec<Option<f32>> {
         let posteriors = self.mixture.posteriors(&self.chain(), &self.scores(evidence, vocabulary));
         posteriors.into_iter().map(|p| (p > 0.5).then_some(p)).collect()
+    }
+
+    pub fn is_sound(&self) -> bool {
+        let Mixture { words, patterns, prosody, bias } = self.mixture;
+        self.words.order() > 1
+            && self.words.order() == self.patterns.order()
+            && [words, patterns, prosody, bias].into_iter().all(is_moderate)
     }
 
     fn states(&self) -> usize {

@@ -17,7 +17,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use yodomi_model::{Detector, Hearing, Input, Labelling};
+use yodomi_model::{Detector, Hearing, Input, Labelling, ModelFile, tables};
 use yodomi_ops::Matrix;
 use yodomi_transcript::{Kind, Lang, Utterance};
 
@@ -162,6 +162,26 @@ impl Liu {
             )?),
         };
         Ok(Self { sources, core, sample_rate })
+    }
+
+    /// Reads a model file.
+    ///
+    /// # Errors
+    /// When its part is missing or damaged.
+    pub fn load(file: &ModelFile<'_>) -> Result<Self, yodomi_model::Error> {
+        tables::load_if(
+            file,
+            Self::NAME,
+            |Self { sources: Sources { lexicon, prosody }, core, .. }| {
+                let core_is_sound = match core {
+                    Core::Hmm(model) => model.is_sound(),
+                    Core::Maxent(model) | Core::Crf(model) => {
+                        model.is_sound(conditional::MOST_LABELS)
+                    }
+                };
+                core_is_sound && lexicon.is_sound() && prosody.is_sound(&lexicon.vocabulary)
+            },
+        )
     }
 
     /// The reparanda, and from MaxEnt whether a sentence ends after each word.

@@ -69,6 +69,11 @@ impl Prosody {
         Ok(prosody)
     }
 
+    pub fn is_sound(&self, vocabulary: &Vocabulary) -> bool {
+        self.usual.len() == vocabulary.size()
+            && self.timed.iter().chain(&self.heard).all(|forest| forest.is_sound(FEATURES))
+    }
+
     pub fn listens(&self) -> bool {
         self.heard.is_some()
     }

@@ -1,13 +1,17 @@
 //! Decision trees for a rare event, each grown on a sample in which it is as common as its absence.
 
+use std::cell::Cell;
+
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 use yodomi_ops::Random;
 
 use crate::Error;
 use crate::error::check;
+
+const DEEPEST: usize = 32;
 
 /// The settings of the prosody model.
 #[derive(Clone, Debug, Deserialize)]
@@ -32,7 +36,7 @@ impl Default for TreeConfig {
 impl TreeConfig {
     pub(super) fn validate(&self) -> Result<(), Error> {
         check("trees", self.trees, [0, 1000])?;
-        check("depth", self.depth, [1, 32])?;
+        check("depth", self.depth, [1, DEEPEST])?;
         check("min-leaf", self.min_leaf, [1, 1 << 30])
     }
 }
@@ -42,7 +46,25 @@ enum Node {
     /// The probability of the event.
     Leaf(f32),
     /// The first branch is for values up to the limit.
-    Split { feature: usize, limit: f32, branches: Box<[Node; 2]> },
+    Split {
+        feature: usize,
+        limit: f32,
+        #[serde(deserialize_with = "shallow")]
+        branches: Box<[Node; 2]>,
+    },
+}
+
+/// Reading a tree is recursive, so a file must not choose its depth.
+fn shallow<'de, D: Deserializer<'de>>(source: D) -> Result<Box<[Node; 2]>, D::Error> {
+    thread_local!(static DEPTH: Cell<usize> = const { Cell::new(0) });
+    let depth = DEPTH.get();
+    if depth == DEEPEST {
+        return Err(de::Error::custom("a tree is too deep"));
+    }
+    DEPTH.set(depth + 1);
+    let branches = Box::deserialize(source);
+    DEPTH.set(depth);
+    branches
 }
 
 type Example<'a> = (&'a [f32], bool);
@@ -69,12 +91,25 @@ impl Forest {
             .then(|| Self((0..config.trees).into_par_iter().map(tree).collect()))
     }
 
+    pub fn is_sound(&self, features: usize) -> bool {
+        !self.0.is_empty() && self.0.iter().all(|tree| tree.is_sound(features))
+    }
+
     pub fn probability(&self, features: &[f32]) -> f32 {
         self.0.iter().map(|tree| tree.probability(features)).sum::<f32>() / self.0.len() as f32
     }
 }
 
 impl Node {
+    fn is_sound(&self, features: usize) -> bool {
+        match self {
+            Self::Leaf(p) => (0.0..=1.0).contains(p),
+            Self::Split { feature, branches, .. } => {
+                *feature < features && branches.iter().all(|branch| branch.is_sound(features))
+            }
+        }
+    }
+
     fn grow(examples: &[Example<'_>], depth: usize, min_leaf: usize) -> Self {
         let events = examples.iter().filter(|(_, is_event)| *is_event).count();
         let Some((feature, limit)) =
@@ -127,6 +162,21 @@ fn best_split(examples: &[Example<'_>], events: usize, min_leaf: usize) -> Optio
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_stored_tree_cannot_be_deeper_than_a_grown_one() {
+        for (depth, is_read) in [(DEEPEST, true), (DEEPEST + 1, false)] {
+            let split = |tree, _| Node::Split {
+                feature: 0,
+                limit: 0.0,
+                branches: [tree, Node::Leaf(0.5)].into(),
+            };
+            let mut file = yodomi_model::ModelFile::new("", Default::default());
+            yodomi_model::tables::store(&(0..depth).fold(Node::Leaf(0.5), split), &mut file, "")
+                .unwrap();
+            assert_eq!(yodomi_model::tables::load::<Node>(&file, "").is_ok(), is_read);
+        }
+    }
 
     #[test]
     fn a_rare_event_in_a_corner_is_found() {

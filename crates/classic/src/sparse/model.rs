@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use yodomi_model::tables::is_moderate;
 use yodomi_ops::Matrix;
 use yodomi_ops::crf::Chain;
 use yodomi_ops::vector::softmax;
@@ -37,12 +38,32 @@ pub(super) fn chain(labels: usize, transitions: &[f32]) -> Option<Chain> {
 
 /// A CRF or a MaxEnt classifier.
 #[derive(Clone, Serialize, Deserialize)]
-#[serde(from = "Weights", into = "Weights")]
+#[serde(try_from = "Unchecked", into = "Weights")]
 pub struct Crf {
     weights: Weights,
     rows: FxHashMap<u64, u32>,
     table: Table,
     chain: Option<Chain>,
+}
+
+/// Weights from a file.
+#[derive(Deserialize)]
+#[serde(transparent)]
+struct Unchecked(Weights);
+
+impl TryFrom<Unchecked> for Crf {
+    type Error = &'static str;
+
+    fn try_from(Unchecked(weights): Unchecked) -> Result<Self, Self::Error> {
+        let Weights { labels, pairs, transitions, .. } = &weights;
+        let is_sound = (1..=u8::MAX.into()).contains(labels)
+            && [0, (labels + 1).pow(2)].contains(&transitions.len())
+            && pairs
+                .iter()
+                .all(|&(label, weight)| usize::from(label) < *labels && is_moderate(weight))
+            && transitions.iter().copied().all(is_moderate);
+        is_sound.then(|| weights.into()).ok_or("the weights do not fit their labels")
+    }
 }
 
 impl From<Weights> for Crf {
@@ -67,6 +88,11 @@ impl From<Crf> for Weights {
 }
 
 impl Crf {
+    /// How many labels it tells apart.
+    pub fn labels(&self) -> usize {
+        self.weights.labels
+    }
+
     /// The scores of a sequence that has no positions yet.
     pub fn scores(&self) -> Scores<'_> {
         Scores { crf: self, known: Vec::new(), emissions: Vec::new() }
