@@ -1,0 +1,40 @@
+//! Models whose checksums are right and whose contents are not.
+
+use yodomi_engine::{Engine, LoadOptions};
+use yodomi_model::{ModelFile, hash};
+
+use crate::{Folder, many};
+
+/// Changes each byte of a tiny model's tables in turn.
+#[test]
+fn no_damage_to_a_counted_model_makes_it_panic() {
+    let folder = Folder::with("text", many(4, |i| format!("u{i} we we go\n")));
+    folder.write("annotations", many(4, |i| format!("u{i} [ we + we ] go\n")));
+    folder.write("pos", many(4, |i| format!("u{i} PRP PRP VB\n")));
+    let lexicon = "lexicon = { clusters = 2, classes = 2, pos.templates = ['word[1]'] }";
+    for settings in [
+        "system = 'liu'\nliu = { method = 'crf', crf.templates = ['pos[-1]'] }",
+        "system = 'liu'\nliu = { method = 'hmm', hmm.ngrams = { order = 2, prune = [] } }",
+        "system = 'hassan'\nhassan = { order = ['punctuation'], punctuation.templates = ['pos[0]'] }",
+    ] {
+        folder.write("recipe.toml", format!("{settings}\n{lexicon}"));
+        folder.run("train recipe.toml --train . --dev . -o model").unwrap();
+        let bytes = std::fs::read(folder.0.path().join("model/model.safetensors")).unwrap();
+        let mut file = ModelFile::parse(&bytes).unwrap();
+        let (part, mut refused) = (file.system.clone(), 0);
+        let sound = file.array::<u8>(&part, "tables").unwrap();
+        for (at, value) in (0..sound.len()).flat_map(|at| [0, 1, 0x7f].map(|value| (at, value))) {
+            let mut tables = sound.clone();
+            tables[at] = value;
+            file.put_array(&part, "tables", &tables);
+            file.put_settings(&part, &serde_json::json!({"checksum": hash::checksum(&tables)}))
+                .unwrap();
+            folder.write("damaged", file.to_bytes().unwrap());
+            match Engine::with_model(&folder.0.path().join("damaged"), LoadOptions::default()) {
+                Ok(engine) => drop(engine.tag("we we go to town").unwrap()),
+                Err(_) => refused += 1,
+            }
+        }
+        assert!(refused > 0);
+    }
+}
