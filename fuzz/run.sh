@@ -9,6 +9,7 @@ shift
 : "${FUZZ_DIR:=$here/target/runs}"
 
 if [[ ! -v FUZZER ]]; then
+  cp -u "$here/../Cargo.lock" "$here"
   RUSTC_WRAPPER=$here/instrument.sh cargo build --release --manifest-path "$here/Cargo.toml"
   FUZZER=$here/target/release/yodomi-fuzz
 fi
@@ -20,7 +21,7 @@ run_once() (
   ulimit -v $((1 << 20))
   # Many targets write files, which must not wait for a disk.
   TMPDIR=$(mktemp -dp /dev/shm 2>/dev/null || mktemp -d)
-  export TMPDIR MALLOC_ARENA_MAX=1 YODOMI_FUZZ=$1
+  export TMPDIR MALLOC_ARENA_MAX=1 YODOMI_LOG=off YODOMI_FUZZ=$1
   TIMEFORMAT='%R %U %S'
   seeds=()
   [[ ! -d $here/seeds/$1 ]] || seeds=("$here/seeds/$1")

@@ -32,6 +32,27 @@ fn write_and_read(prepared: Prepared, choice: usize) -> Outcome {
     Ok(())
 }
 
+pub fn own(input: &[u8]) -> Outcome {
+    let scratch = Scratch::new();
+    for name in ["dev/one.cha", "test/two.cha"] {
+        scratch.write(name, "@Begin\n*A:\t&-um yes .\n@End\n");
+    }
+    // The content tells the format.
+    scratch.write("train/talk.eaf", input);
+    scratch.write("train/talk.wav", "");
+    let options = prepare::own::Options {
+        read: Default::default(),
+        labels: &[],
+        split: prepare::own::Split::Recording,
+        unmarked_is_fluent: input.len().is_multiple_of(2),
+        audio: None,
+        duration: Some(&|_| Ok(6.0)),
+    };
+    let mut prepared = prepare::own::prepare(scratch.root(), &options)?;
+    prepared.sets.retain(|&name, _| !["dev", "test"].contains(&name));
+    write_and_read(prepared, input.len())
+}
+
 pub fn switchboard(input: &[u8]) -> Outcome {
     let names = ["sw_0001_4599.utt.csv", "sw4599A-ms98-a-penn.text", "sw4599B-ms98-a-penn.text"];
     let scratch = Scratch::with(&names, input);

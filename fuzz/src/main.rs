@@ -7,6 +7,7 @@ mod corpora;
 mod findings;
 mod models;
 mod scratch;
+mod shards;
 mod tables;
 mod toy;
 mod training;
@@ -59,6 +60,7 @@ const TARGETS: &[Target] = &[
     Target::new("arpa", tables::arpa),
     Target::new("dictionary", tables::dictionary),
     Target::new("data-directory", corpora::directory),
+    Target::new("own-data", corpora::own),
     Target::new("swbd", corpora::switchboard),
     Target::new("ami", corpora::ami),
     Target::new("small-corpora", corpora::small),
@@ -68,6 +70,7 @@ const TARGETS: &[Target] = &[
     Target::new("pretrained", models::pretrained).after(models::pretrained_seeds),
     Target::new("checkpoint", training::checkpoint).after(training::checkpoint_seeds),
     Target::new("recipe", training::recipe),
+    Target::new("shard", shards::merge).after(shards::seeds),
 ];
 
 static TARGET: OnceLock<&Target> = OnceLock::new();

@@ -78,8 +78,8 @@ fn read(input: &[u8], options: &ReadOptions) -> Outcome {
         _ => Output::Jsonl,
     };
     write(document, own);
-    // The guess at a legacy encoding can change with the text.
-    if str::from_utf8(input).is_ok() {
+    // The guess at a legacy encoding can change with the text, and RTTM without words is refused.
+    if str::from_utf8(input).is_ok() && own != Output::Rttm {
         Document::from_bytes(&cleaned?, "cleaned", &same).expect("a cleaned file reads again");
     }
     Ok(())
@@ -130,7 +130,7 @@ pub fn labels(input: &[u8]) -> Outcome {
     let sides: Result<Vec<_>, _> = sections(input).take(2).map(|side| read(&text(side))).collect();
     let [reference, hypothesis] = &sides?[..] else { unreachable!() };
     let paired = [Pairing::Id, Pairing::Order].map(|by| match_up(reference, hypothesis, by).ok());
-    let aligned = align_up(reference, hypothesis).map(|aligned| aligned.utterances);
+    let aligned = align_up(reference, hypothesis, |all| 0..all).map(|aligned| aligned.utterances);
     for hypothesis in paired.into_iter().chain([aligned.ok()]).flatten() {
         hypothesis.iter().for_each(check);
         score(reference, &hypothesis, &Default::default());
