@@ -3,7 +3,7 @@
 //! A path's score is the sum of its emissions, `[positions, states]`, and its transitions,
 //! `[from, to]`. The transitions have one more row and column, for the edges of the sequence.
 
-use crate::vector::add_weighted_rows;
+use crate::vector::{LANES, add_weighted_rows, padded};
 use crate::{Graph, Matrix, ParamId, Sequences, Var, vectorise};
 
 /// A CRF's transitions, ready for decoding.
@@ -12,6 +12,8 @@ pub struct Chain {
     states: usize,
     /// `[from, to]`; minus infinity where a transition is forbidden.
     pub(crate) scores: Vec<f32>,
+    /// `[block of to][from]`: the same between states, in whole vectors.
+    blocks: Vec<[f32; LANES]>,
     /// The exponentials of `scores`.
     factors: Vec<f64>,
     /// `[to, from]`: the same, so that both passes add up whole rows.
@@ -54,7 +56,9 @@ impl Chain {
             (0..=states).flat_map(|from| (0..=states).map(move |to| score(from, to))).collect();
         let factors: Vec<f64> = scores.iter().map(|&score| f64::from(score).exp()).collect();
         let column = |to: usize| factors.iter().copied().skip(to).step_by(states + 1);
-        Self { states, arriving: (0..=states).flat_map(column).collect(), factors, scores }
+        let block = |first: usize| scores.chunks(states + 1).map(move |row| padded(&row[first..]));
+        let blocks = (0..states).step_by(LANES).flat_map(block).collect();
+        Self { states, arriving: (0..=states).flat_map(column).collect(), blocks, factors, scores }
     }
 
     fn index(&self, from: usize, to: usize) -> usize {
@@ -181,23 +185,37 @@ impl Chain {
         let (n, edge) = (self.states, self.states);
         // best[t][j] = emissions[t][j] + maxᵢ (best[t-1][i] + scores[i][j]). Finding the maximising
         // i again on the way back is cheaper than recording it for every j.
-        let mut best = vec![f32::NEG_INFINITY; (emissions.len() / n + 1) * (n + 1)];
-        best[edge] = 0.0;
-        for (t, scores) in emissions.chunks_exact(n).enumerate() {
-            let (before, here) = best[t * (n + 1)..].split_at_mut(n + 1);
-            for (so_far, leaving) in before.iter().zip(self.scores.chunks_exact(n + 1)) {
-                here[..n]
-                    .iter_mut()
-                    .zip(leaving)
-                    .for_each(|(best, step)| *best = best.max(so_far + step));
-            }
-            here.iter_mut().zip(scores).for_each(|(best, score)| *best += score);
-        }
+        let stride = n.next_multiple_of(LANES);
+        let mut best = vec![0.0; emissions.len() / n * stride];
+        vectorise(
+            #[inline(always)]
+            || {
+                for (t, scores) in emissions.chunks_exact(n).enumerate() {
+                    let (earlier, here) = best.split_at_mut(t * stride);
+                    let blocks = self.blocks.chunks_exact(n + 1).zip(here.as_chunks_mut().0);
+                    for (steps, here) in blocks {
+                        let mut most =
+                            if t == 0 { steps[edge] } else { [f32::NEG_INFINITY; LANES] };
+                        let before = &earlier[t.saturating_sub(1) * stride..];
+                        for (so_far, steps) in before.iter().zip(&steps[..n]) {
+                            for j in 0..LANES {
+                                let score = so_far + steps[j];
+                                most[j] = if score > most[j] { score } else { most[j] };
+                            }
+                        }
+                        *here = most;
+                    }
+                    here.iter_mut().zip(scores).for_each(|(best, score)| *best += score);
+                }
+            },
+        );
         let mut next = edge;
-        let backwards = best.chunks_exact(n + 1).skip(1).rev().map(|best| {
+        let backwards = best.chunks_exact(stride).rev().map(|best| {
             let through = |i: usize| best[i] + self.scores[self.index(i, next)];
-            next =
-                (1..n).fold(0, |winner, i| if through(i) > through(winner) { i } else { winner });
+            let better = |(winner, most), i| {
+                if through(i) > most { (i, through(i)) } else { (winner, most) }
+            };
+            next = (1..n).fold((0, through(0)), better).0;
             next as u8
         });
         let mut states: Vec<u8> = backwards.collect();

@@ -70,7 +70,10 @@ impl Graph<'_> {
         let mut d_scores = Matrix::zeros(if is_training { x.rows() } else { 0 }, scores.cols());
         // For each target that shares its class: its row, the class, and the members' gradients.
         let mut shared = Vec::new();
-        let mut log_probs = Vec::with_capacity(targets.len());
+        let mut log_probs = vec![0.0; targets.len()];
+        // In order of words, so that a class's rows of the table and of its gradient stay in the cache.
+        let mut order: Vec<usize> = (0..targets.len()).collect();
+        order.sort_by_key(|&target| targets[target].1);
         vectorise(
             #[inline(always)]
             || {
@@ -78,7 +81,8 @@ impl Graph<'_> {
                 for (row, normaliser) in normalisers.iter_mut().enumerate() {
                     *normaliser = vector::softmax(class_p.row_mut(row));
                 }
-                for &(row, word) in targets {
+                for target in order {
+                    let (row, word) = targets[target];
                     let (class, members) = softmax.class_of(word as usize);
                     let mut log_prob = scores.row(row)[class] - normalisers[row];
                     if is_training {
@@ -101,7 +105,7 @@ impl Graph<'_> {
                             shared.push((row, members, p));
                         }
                     }
-                    log_probs.push(log_prob);
+                    log_probs[target] = log_prob;
                 }
             },
         );
@@ -109,21 +113,26 @@ impl Graph<'_> {
 
         let x = x.clone();
         self.record(move |backward| {
-            // By class, so that its rows of the table and of the gradient stay in the cache.
-            shared.sort_by_key(|(_, members, _)| members.start);
             vectorise(
                 #[inline(always)]
                 || {
-                    for (row, members, d) in &shared {
-                        let d_bias = backward.params.of(bias_id).values_mut();
-                        vector::add_scaled(&mut d_bias[members.clone()], 1.0, d);
-                        let d_table = backward.params.of(table_id);
-                        for (word, &d) in members.clone().zip(d) {
-                            vector::add_scaled(d_table.row_mut(word), d, x.row(*row));
+                    for class in shared.chunk_by(|a, b| a.1 == b.1) {
+                        let members = &class[0].1;
+                        let inputs = x.select(class.iter().map(|target| target.0), 0..x.cols());
+                        let (d_table, mut d) = (backward.params.of(table_id), Vec::new());
+                        for (member, word) in members.clone().enumerate() {
+                            d.clear();
+                            d.extend(class.iter().map(|target| target.2[member]));
+                            let d_word = d_table.row_mut(word);
+                            vector::add_weighted_rows(d_word, &d, inputs.values(), x.cols());
                         }
-                        if let Some(dx) = backward.sum_for(&x) {
-                            let rows = table.slice(members.clone());
-                            vector::add_weighted_rows(dx.row_mut(*row), d, rows, x.cols());
+                        for (row, _, d) in class {
+                            let d_bias = backward.params.of(bias_id).values_mut();
+                            vector::add_scaled(&mut d_bias[members.clone()], 1.0, d);
+                            if let Some(dx) = backward.sum_for(&x) {
+                                let rows = table.slice(members.clone());
+                                vector::add_weighted_rows(dx.row_mut(*row), d, rows, x.cols());
+                            }
                         }
                     }
                 },

@@ -1,7 +1,5 @@
 //! The simple operations between the fused ones.
 
-use std::iter::repeat_n;
-
 use rand::Rng;
 
 use crate::gemm::add_transposed_product;
@@ -43,11 +41,13 @@ pub struct Bags {
 
 impl Bags {
     /// Adds a table row to the bag that is being filled.
+    #[inline]
     pub fn push(&mut self, id: u32) {
         self.ids.push(id);
     }
 
     /// Ends the bag that is being filled.
+    #[inline]
     pub fn close(&mut self) {
         self.ends.push(self.ids.len());
     }
@@ -68,7 +68,7 @@ impl Graph<'_> {
         params.packed(linear.weights).add_product(x.values(), x.cols(), y.values_mut(), outputs);
         self.operation(y, move |dy, backward| {
             add_transposed_product(&x, &dy, backward.params.of(linear.weights), params.precision());
-            backward.params.of(linear.bias).scatter_add(&dy, repeat_n(0, dy.rows()), 0);
+            backward.params.of(linear.bias).add_rows(dy.values());
             if let Some(dx) = backward.sum_for(&x) {
                 params.packed_transpose(linear.weights).add_product(
                     dy.values(),
@@ -89,9 +89,7 @@ impl Graph<'_> {
             #[inline(always)]
             || {
                 for row in 0..y.rows() {
-                    for &id in bags.bag(row) {
-                        vector::add_scaled(y.row_mut(row), 1.0, rows.row(id as usize));
-                    }
+                    vector::add_chosen_rows(y.row_mut(row), bags.bag(row), rows.values());
                 }
             },
         );
@@ -190,9 +188,11 @@ impl Mask {
 fn add_kept(out: &mut [f32], x: &[f32], Mask { threshold, scale, seed }: Mask) {
     vectorise(
         #[inline(always)]
-        || {
-            for (index, (out, x)) in out.iter_mut().zip(x).enumerate() {
-                let hash = (index as u32).wrapping_mul(0x9e37_79b9) ^ seed;
+        move || {
+            let mut counter = 0u32;
+            for (out, &x) in out.iter_mut().zip(x) {
+                let hash = counter ^ seed;
+                counter = counter.wrapping_add(0x9e37_79b9);
                 let hash = (hash ^ (hash >> 16)).wrapping_mul(0x85eb_ca6b);
                 let hash = (hash ^ (hash >> 13)).wrapping_mul(0xc2b2_ae35);
                 *out += if hash >= threshold { scale * x } else { 0.0 };

@@ -104,6 +104,18 @@ impl Matrix {
         );
     }
 
+    /// Adds all of `rows` to this single row.
+    pub(crate) fn add_rows(&mut self, rows: &[f32]) {
+        vectorise(
+            #[inline(always)]
+            || {
+                for row in rows.chunks_exact(self.cols) {
+                    vector::add_scaled(&mut self.values, 1.0, row);
+                }
+            },
+        );
+    }
+
     /// The transpose.
     pub fn transposed(&self) -> Matrix {
         let mut transposed = Matrix::zeros(self.cols, self.rows);
@@ -113,10 +125,10 @@ impl Matrix {
 }
 
 /// to[c · to_stride + r] = from[r · from_stride + c], in bands that fill whole cache lines.
-pub(crate) fn transpose(
-    from: &[f32],
+pub(crate) fn transpose<T: Copy>(
+    from: &[T],
     from_stride: usize,
-    to: &mut [f32],
+    to: &mut [T],
     to_stride: usize,
     rows: usize,
     cols: usize,
@@ -124,7 +136,7 @@ pub(crate) fn transpose(
     const BAND: usize = 8;
     let whole = rows - rows % BAND;
     for first in (0..whole).step_by(BAND) {
-        let band: [&[f32]; BAND] =
+        let band: [&[T]; BAND] =
             std::array::from_fn(|r| &from[(first + r) * from_stride..][..cols]);
         for c in 0..cols {
             to[c * to_stride + first..][..BAND].copy_from_slice(&band.map(|row| row[c]));

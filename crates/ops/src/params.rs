@@ -119,9 +119,10 @@ impl Params {
     }
 
     pub(crate) fn packed_transpose(&self, id: ParamId) -> &Packed {
-        self.params[id.0]
-            .packed_transpose
-            .get_or_init(|| Packed::new(&self.value(id).transposed(), self.precision))
+        let value = self.value(id);
+        let pack =
+            || Packed::from_columns(value.values(), value.cols(), value.cols(), self.precision);
+        self.params[id.0].packed_transpose.get_or_init(pack)
     }
 }
 

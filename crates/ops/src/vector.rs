@@ -7,22 +7,27 @@ use std::ops::{AddAssign, Mul};
 /// The number of partial sums, and the multiple at which slices need no scalar tail.
 pub const LANES: usize = 16;
 
-/// The hyperbolic tangent within 1e-5: nine terms of Lambert's continued fraction.
+/// height · tanh(x / width), by a minimax fit. The two factors fold into its constants.
+#[inline(always)]
+fn stretched_tanh(x: f32, width: f32, height: f32) -> f32 {
+    // The fit stays just below one up to this point.
+    let x = x.clamp(-6.2 * width, 6.2 * width);
+    let (s, w) = (x * x, width * width);
+    let numerator = (s + 77.577_45 * w) * s + 680.079_16 * w * w;
+    let denominator = ((s + 323.336_36 * w) * s + 8_342.193 * w * w) * s + 18_650.535 * w * w * w;
+    27.423_092 * width * height * x * numerator / denominator
+}
+
+/// The hyperbolic tangent within 2e-5.
 #[inline(always)]
 pub fn tanh(x: f32) -> f32 {
-    // The fraction reaches one just past this point.
-    let x = x.clamp(-6.29, 6.29);
-    let s = x * x;
-    let numerator = (((s + 990.0) * s + 135_135.0) * s + 4_729_725.0) * s + 34_459_425.0;
-    let denominator =
-        (((45.0 * s + 13_860.0) * s + 945_945.0) * s + 16_216_200.0) * s + 34_459_425.0;
-    x * numerator / denominator
+    stretched_tanh(x, 1.0, 1.0)
 }
 
 /// The logistic function within 1e-5.
 #[inline(always)]
 pub fn sigmoid(x: f32) -> f32 {
-    0.5 + 0.5 * tanh(0.5 * x)
+    0.5 + stretched_tanh(x, 2.0, 0.5)
 }
 
 /// x Φ(x), where Φ is the normal distribution function, within 1e-5.
@@ -52,9 +57,19 @@ pub fn exp(x: f32) -> f32 {
     f32::from_bits(series.to_bits().wrapping_add(rounded.to_bits() << 23))
 }
 
+/// The first [`LANES`] values, with zeros for those that `x` lacks.
+#[inline(always)]
+pub(crate) fn padded(x: &[f32]) -> [f32; LANES] {
+    x.first_chunk().copied().unwrap_or_else(|| {
+        let mut lanes = [0.0; LANES];
+        lanes[..x.len()].copy_from_slice(x);
+        lanes
+    })
+}
+
 /// Folds the lanes in halves, which vectorises where a running sum would not.
 #[inline(always)]
-fn total(lanes: [f32; LANES]) -> f32 {
+pub(crate) fn total(lanes: [f32; LANES]) -> f32 {
     // Hiding the lanes stops the compiler from narrowing the caller's loop to suit this sum.
     let lanes = std::hint::black_box(lanes);
     let eight: [f32; 8] = std::array::from_fn(|i| lanes[i] + lanes[i + 8]);
@@ -176,9 +191,31 @@ where
     }
     let done = blocks::<{ 8 * LANES }, T>(out, 0, weights, rows, stride);
     let done = blocks::<{ 4 * LANES }, T>(out, done, weights, rows, stride);
+    let done = blocks::<{ 2 * LANES }, T>(out, done, weights, rows, stride);
     let done = blocks::<LANES, T>(out, done, weights, rows, stride);
+    let done = blocks::<8, T>(out, done, weights, rows, stride);
     let done = blocks::<4, T>(out, done, weights, rows, stride);
     blocks::<1, T>(out, done, weights, rows, stride);
+}
+
+/// out += Σₖ rows[chosen[k]], for rows as long as `out`.
+#[inline(always)]
+pub(crate) fn add_chosen_rows(out: &mut [f32], chosen: &[u32], rows: &[f32]) {
+    let stride = out.len();
+    let (chunks, tail) = out.as_chunks_mut::<LANES>();
+    for (at, chunk) in chunks.iter_mut().enumerate() {
+        let mut sums = *chunk;
+        for &k in chosen {
+            let row = &rows[k as usize * stride + at * LANES..][..LANES];
+            for i in 0..LANES {
+                sums[i] += row[i];
+            }
+        }
+        *chunk = sums;
+    }
+    for &k in chosen.iter().filter(|_| !stride.is_multiple_of(LANES)) {
+        add_scaled(tail, 1.0, &rows[(k as usize + 1) * stride - tail.len()..]);
+    }
 }
 
 /// out[k] += Σⱼ x[j] · rows[k · stride + j].
@@ -187,7 +224,12 @@ pub(crate) fn add_row_dots(out: &mut [f32], x: &[f32], rows: &[f32], stride: usi
     // Five rows at a time share the loads of `x`, and their sums do not wait for each other.
     const ROWS: usize = 5;
     let (x_chunks, x_tail) = x.as_chunks::<LANES>();
-    let (groups, rest) = out.as_chunks_mut::<ROWS>();
+    // The tail is one more chunk, which overlaps the one before and is zero there.
+    let mut last = [0.0; LANES];
+    last[LANES - x_tail.len()..].copy_from_slice(x_tail);
+    let grouped = if x_chunks.is_empty() { 0 } else { out.len() - out.len() % ROWS };
+    let (groups, rest) = out.split_at_mut(grouped);
+    let groups = groups.as_chunks_mut::<ROWS>().0;
     for (group, out) in groups.iter_mut().enumerate() {
         let rows: [&[f32]; ROWS] =
             std::array::from_fn(|k| &rows[(group * ROWS + k) * stride..][..x.len()]);
@@ -201,8 +243,11 @@ pub(crate) fn add_row_dots(out: &mut [f32], x: &[f32], rows: &[f32], stride: usi
             }
         }
         for k in 0..ROWS {
-            let tail = x_tail.iter().zip(rows[k].as_chunks::<LANES>().1);
-            out[k] += tail.fold(total(lanes[k]), |sum, (x, y)| sum + x * y);
+            let y = &rows[k][x.len() - LANES..][..LANES];
+            for i in 0..LANES {
+                lanes[k][i] += last[i] * y[i];
+            }
+            out[k] += total(lanes[k]);
         }
     }
     for (k, out) in (groups.len() * ROWS..).zip(rest) {
@@ -229,7 +274,7 @@ mod tests {
     fn approximations_keep_their_stated_error() {
         for step in -20_000..=20_000 {
             let x = step as f32 / 1000.0;
-            assert!((tanh(x) - x.tanh()).abs() < 1e-5 && tanh(x).abs() <= 1.0, "tanh({x})");
+            assert!((tanh(x) - x.tanh()).abs() < 2e-5 && tanh(x).abs() <= 1.0, "tanh({x})");
             assert!((sigmoid(x) - 1.0 / (1.0 + (-x).exp())).abs() < 1e-5, "sigmoid({x})");
             assert!((exp(-x.abs()) / (-x.abs()).exp() - 1.0).abs() < 1e-5, "exp(-{x})");
         }

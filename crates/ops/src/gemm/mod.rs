@@ -7,17 +7,22 @@
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod pack;
+mod rows;
 mod spread;
 mod tile;
+mod word;
 #[cfg(target_arch = "x86_64")]
 mod x86;
+
+use std::ops::Range;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::Matrix;
+use crate::{Isa, Matrix};
 pub use pack::Packed;
-use pack::Rows;
+pub(crate) use rows::Converted;
+use rows::Rows;
 
 /// The number type of a matrix product's operands. Sums are always f32 or exact.
 /// A processor without instructions for a type computes in f32; a GPU computes int8 in bf16.
@@ -48,27 +53,99 @@ const ROW_BLOCK: usize = 96;
 /// Rows of a batch summed at a time into a weight gradient, for the same reason.
 const INNER_BLOCK: usize = 256;
 
+/// Where the first `cols` columns of a product go: into rows that lie `stride` apart.
+pub(crate) struct Output<'a> {
+    pub values: &'a mut [f32],
+    pub stride: usize,
+    pub cols: usize,
+    /// The product is added to this row if there is one, and else to `values`.
+    pub bias: Option<&'a [f32]>,
+}
+
+impl<'a> Output<'a> {
+    /// Adds to whole rows of `cols` values.
+    pub fn onto(values: &'a mut [f32], cols: usize) -> Self {
+        Self { values, stride: cols, cols, bias: None }
+    }
+
+    /// Overwrites whole rows.
+    pub fn with_bias(values: &'a mut [f32], bias: &'a [f32]) -> Self {
+        Self { bias: Some(bias), ..Self::onto(values, bias.len()) }
+    }
+
+    /// Shares its first `rows` among the threads, `size` at a time.
+    fn in_blocks(self, rows: usize, size: usize, work: impl Fn(Range<usize>, Output<'_>) + Sync) {
+        let Self { values, stride, cols, bias } = self;
+        let block = |(block, values): (usize, &mut [f32])| {
+            work(block * size..rows.min((block + 1) * size), Output { values, stride, cols, bias });
+        };
+        if rows > size {
+            let blocks = values.par_chunks_mut(size * stride);
+            blocks.take(rows.div_ceil(size)).enumerate().for_each(block);
+        } else if rows > 0 {
+            block((0, values));
+        }
+    }
+}
+
 impl Packed {
     /// out += x · self. `x` is `[rows, inner]` with rows `x_stride` apart, which overlap in a
     /// convolution; `out` is `[rows, cols]` with rows `out_stride` apart.
     pub fn add_product(&self, x: &[f32], x_stride: usize, out: &mut [f32], out_stride: usize) {
+        self.product(x, x_stride, Output { stride: out_stride, ..Output::onto(out, self.cols) });
+    }
+
+    /// x · self, for `x` as in [`Packed::add_product`].
+    pub(crate) fn product(&self, x: &[f32], stride: usize, out: Output<'_>) {
         let Some(last_start) = x.len().checked_sub(self.inner).filter(|_| !x.is_empty()) else {
             return;
         };
-        let rows = last_start / x_stride + 1;
-        let block = |(block, out): (usize, &mut [f32])| {
-            let first = block * ROW_BLOCK;
-            let (x, count) = (&x[first * x_stride..], ROW_BLOCK.min(rows - first));
-            let mut scratch = pack::Scratch::default();
-            let x = Rows::convert(x, x_stride, count, self, &mut scratch);
-            tile::multiply(&x, self, out, out_stride);
-        };
-        if rows > ROW_BLOCK {
-            let blocks = out.par_chunks_mut(ROW_BLOCK * out_stride);
-            blocks.take(rows.div_ceil(ROW_BLOCK)).enumerate().for_each(block);
-        } else {
-            block((0, out));
-        }
+        out.in_blocks(last_start / stride + 1, ROW_BLOCK, |rows, out| {
+            let x = self.convert(&x[rows.start * stride..], stride, rows.len());
+            tile::multiply(&x.rows(), self, out);
+        });
+    }
+
+    /// The product of some `rows` of `x`, in that order.
+    pub(crate) fn product_of(&self, x: &Converted<'_>, rows: &[usize], out: Output<'_>) {
+        out.in_blocks(rows.len(), ROW_BLOCK, |block, out| {
+            tile::multiply(&x.rows().choose(&rows[block]), self, out);
+        });
+    }
+}
+
+/// Some rows of the gradient of a layer's outputs, packed once for all the weights behind them.
+pub(crate) struct GradientBlock {
+    pub rows: Range<usize>,
+    packed: Packed,
+}
+
+impl GradientBlock {
+    /// The blocks that make up `rows` of `dy`.
+    pub fn all(
+        dy: &Matrix,
+        rows: Range<usize>,
+        precision: Precision,
+    ) -> impl Iterator<Item = Self> {
+        assert_ne!(precision, Precision::Int8, "gradients need a floating-point type");
+        rows.clone().step_by(INNER_BLOCK).map(move |first| {
+            let rows = first..rows.end.min(first + INNER_BLOCK);
+            let packed = Packed::from_rows(dy.slice(rows.clone()), dy.cols(), dy.cols(), precision);
+            Self { rows, packed }
+        })
+    }
+
+    /// out += xᵀ · self: the gradient of weights `[inputs, outputs]`, for the first outputs.
+    /// `x(row)` is the input that gave that row of outputs.
+    pub fn add_to<'x>(&self, x: impl Fn(usize) -> &'x [f32], out: &mut Matrix) {
+        let (inputs, outputs, precision) = (out.rows(), out.cols(), self.packed.layout.precision);
+        let row = |k: usize| x(self.rows.start + k);
+        let left = Packed::gather(self.rows.len(), inputs, row, precision, Isa::current());
+        // A panel of x's columns is a block of rows of xᵀ, so nothing has to be transposed.
+        let width = left.panel_width();
+        Output::onto(out.values_mut(), outputs).in_blocks(inputs, width, |rows, out| {
+            tile::multiply(&Rows::of_panel(&left, rows.start / width), &self.packed, out);
+        });
     }
 }
 
@@ -80,25 +157,14 @@ pub(crate) fn add_transposed_product(
     out: &mut Matrix,
     precision: Precision,
 ) {
-    assert_ne!(precision, Precision::Int8, "gradients need a floating-point type");
-    let outputs = out.cols();
-    for first in (0..x.rows()).step_by(INNER_BLOCK) {
-        let rows = first..x.rows().min(first + INNER_BLOCK);
-        let left = Packed::from_rows(x.slice(rows.clone()), x.cols(), x.cols(), precision);
-        let right = Packed::from_rows(y.slice(rows), y.cols(), outputs, precision);
-        // A panel of x's columns is a block of rows of xᵀ, so nothing has to be transposed.
-        out.values_mut().par_chunks_mut(left.panel_width() * outputs).enumerate().for_each(
-            |(panel, out)| {
-                tile::multiply(&Rows::of_panel(&left, panel), &right, out, outputs);
-            },
-        );
+    for block in GradientBlock::all(y, 0..x.rows(), precision) {
+        block.add_to(|row| x.row(row), out);
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Isa;
 
     fn wave(rows: usize, cols: usize, step: f32) -> Matrix {
         Matrix::new(rows, cols, (0..rows * cols).map(|i| (i as f32 * step).sin()).collect())
@@ -130,7 +196,7 @@ mod tests {
                 {
                     let (x, w) = (wave(rows, inner, 0.7), wave(inner, cols, 1.3));
                     let mut out = Matrix::repeat(rows, &vec![1.0; cols]);
-                    let packed = Packed::for_isa(w.values(), cols, cols, precision, isa);
+                    let packed = Packed::gather(inner, cols, |k| w.row(k), precision, isa);
                     packed.add_product(x.values(), inner, out.values_mut(), cols);
                     assert_product(&out, &x, &w, precision);
 
@@ -140,6 +206,23 @@ mod tests {
                         .add_product(x.values(), inner, out.values_mut(), cols);
                     assert_product(&out, &x, &w, precision);
                 }
+            }
+        }
+    }
+
+    #[test]
+    fn chosen_rows_and_columns_equal_those_of_the_whole_product() {
+        let (x, w, bias) = (wave(120, 21, 0.7), wave(21, 150, 1.3), wave(1, 150, 0.3));
+        let rows: Vec<usize> = (0..110).map(|row| row * 7 % 120).collect();
+        for isa in Isa::available() {
+            for precision in [Precision::F32, Precision::Bf16, Precision::Int8] {
+                let packed = Packed::gather(21, 150, |k| w.row(k), precision, isa);
+                let mut whole = Matrix::repeat(120, bias.values());
+                packed.add_product(x.values(), 21, whole.values_mut(), 150);
+                let mut part = Matrix::repeat(110, &[f32::NAN; 83]);
+                let out = Output::with_bias(part.values_mut(), &bias.values()[..83]);
+                packed.product_of(&packed.convert(x.values(), 21, 120), &rows, out);
+                assert_eq!(part, whole.select(rows.iter().copied(), 0..83));
             }
         }
     }

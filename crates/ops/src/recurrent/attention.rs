@@ -8,22 +8,17 @@
 //! context      = Σ_j weights[j] · values[j]
 //! ```
 //!
-//! Frames are the vector axis throughout, padded to whole vectors. The backward pass computes
-//! `hidden` again rather than keep tokens × frames × size values.
+//! Frames are the vector axis throughout, padded to whole blocks.
 
 use std::ops::Range;
 
+use super::scores::{BLOCK, Keys, ScoreGradients};
 use super::{Direction, Memory};
 use crate::gemm::add_transposed_product;
 use crate::graph::Backward;
-use crate::matrix::transpose;
-use crate::vector::{
-    LANES, add_row_dots, add_scaled, add_weighted_rows, dot, softmax, sum, tanh, update,
-};
-use crate::{Builder, Init, Linear, Matrix, ParamId, Params, ShapeError, Var, vectorise};
-
-/// The backward pass sums this many rows of `hidden` at once into the location's gradient.
-const HIDDEN_BLOCK: usize = 8;
+use crate::vector::{add_row_dots, add_scaled, add_weighted_rows, dot, softmax, update};
+use crate::{Builder, Init, Linear, Matrix, Packed, ParamId, Params, Precision};
+use crate::{ShapeError, Var, vectorise};
 
 /// How frames are scored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -128,34 +123,40 @@ pub(super) struct Listener<'p> {
     values: Var,
     /// This sequence's rows of `values`.
     rows: Range<usize>,
-    /// The number of frames, rounded up to whole vectors.
+    /// Those rows, packed. Every step reads them all, so bf16 halves its wait for memory.
+    packed: Packed,
+    /// The number of frames, rounded up to whole blocks.
     padded: usize,
     reach: usize,
-    /// `[size, padded]`
-    keys: Matrix,
+    keys: Option<Keys<'p>>,
     /// `[1 + steps, reach + padded + reach]`: where attention begins, then each step's weights.
     history: Vec<f32>,
     /// `[channels, padded]`, for the current step.
     location: Matrix,
-    /// `[padded]`, for the current step and one `a`.
-    hidden: Vec<f32>,
 }
 
 /// The gradients that one [`Listener`] gathers over its steps.
 pub(super) struct ListenerGradients {
     scorer: Option<Scorer>,
     rows: Range<usize>,
+    /// The transpose of the listener's values.
+    transposed: Packed,
     /// `[padded]`: what the next step's location features ask of this step's weights.
     carried: Vec<f32>,
     /// `[steps, values]`
     contexts: Matrix,
     /// `[frames, values]`, once finished.
     values: Matrix,
-    /// `[size, padded]`; `[frames, size]` once finished.
-    keys: Matrix,
-    score: Matrix,
+    scores: Option<ScoreGradients>,
     filters: Matrix,
-    mix: Matrix,
+}
+
+/// In int8, the many small attention weights would round to zero.
+fn values_precision(params: &Params) -> Precision {
+    match params.precision() {
+        Precision::F32 => Precision::F32,
+        Precision::Bf16 | Precision::Int8 => Precision::Bf16,
+    }
 }
 
 impl<'p> Listener<'p> {
@@ -168,21 +169,18 @@ impl<'p> Listener<'p> {
         sequence: usize,
     ) -> Self {
         let rows = memory.frames.rows(sequence);
-        let padded = rows.len().next_multiple_of(LANES);
+        let padded = rows.len().next_multiple_of(BLOCK);
         let filters = attention.scorer.map(|scorer| params.value(scorer.filters));
         let (channels, reach) =
             filters.map_or((0, 0), |filters| (filters.rows(), filters.cols() / 2));
-        let mut transposed = Matrix::zeros(keys.map_or(0, Matrix::cols), padded);
-        if let Some(keys) = keys {
-            transpose(
+        let keys = attention.scorer.zip(keys).map(|(scorer, keys)| {
+            Keys::new(
                 keys.slice(rows.clone()),
-                keys.cols(),
-                transposed.values_mut(),
-                padded,
-                rows.len(),
-                keys.cols(),
-            );
-        }
+                params.value(scorer.score),
+                params.value(scorer.mix),
+            )
+        });
+        let (values, size) = (memory.values.slice(rows.clone()), memory.values.cols());
         let mut history = vec![0.0; padded + 2 * reach];
         if !rows.is_empty() {
             history[reach + if direction == Direction::Forward { 0 } else { rows.len() - 1 }] = 1.0;
@@ -192,12 +190,12 @@ impl<'p> Listener<'p> {
             scorer: attention.scorer,
             values: memory.values.clone(),
             rows,
+            packed: Packed::from_rows(values, size, size, values_precision(params)),
             padded,
             reach,
-            keys: transposed,
+            keys,
             history,
             location: Matrix::zeros(channels, padded),
-            hidden: vec![0.0; padded],
         }
     }
 
@@ -222,21 +220,20 @@ impl<'p> Listener<'p> {
         }
     }
 
-    #[inline(always)]
-    fn compute_location(&mut self, scorer: Scorer, step: usize) {
+    fn compute_location(&mut self, step: usize) {
+        let Some(scorer) = self.scorer else { return };
         let (filters, previous) =
             (self.params.value(scorer.filters), &self.history[step * self.stride()..]);
         self.location.values_mut().fill(0.0);
-        for channel in 0..filters.rows() {
-            add_weighted_rows(self.location.row_mut(channel), filters.row(channel), previous, 1);
-        }
-    }
-
-    #[inline(always)]
-    fn compute_hidden(&mut self, a: usize, query: f32, mix: &[f32]) {
-        update(&mut self.hidden, self.keys.row(a), |_, key| key + query);
-        add_weighted_rows(&mut self.hidden, mix, self.location.values(), self.padded);
-        update(&mut self.hidden, self.keys.row(a), |hidden, _| tanh(hidden));
+        vectorise(
+            #[inline(always)]
+            || {
+                for channel in 0..filters.rows() {
+                    let location = self.location.row_mut(channel);
+                    add_weighted_rows(location, filters.row(channel), previous, 1);
+                }
+            },
+        );
     }
 
     /// Takes the next step, and adds its context to `context`.
@@ -244,50 +241,33 @@ impl<'p> Listener<'p> {
         if self.rows.is_empty() {
             return;
         }
-        let (step, frames, params) = (self.steps(), self.frames(), self.params);
-        let first = self.history.len() + self.reach;
+        let (frames, first) = (self.frames(), self.history.len() + self.reach);
+        self.compute_location(self.steps());
         self.history.resize(self.history.len() + self.stride(), 0.0);
+        let scores = &mut self.history[first..][..self.padded];
+        if let Some(keys) = &self.keys {
+            keys.score(query, &self.location, scores);
+        }
+        let (weights, padding) = scores.split_at_mut(frames);
+        padding.fill(0.0);
         vectorise(
             #[inline(always)]
-            || {
-                if let Some(scorer) = self.scorer {
-                    let (score, mix) =
-                        (params.value(scorer.score).values(), params.value(scorer.mix));
-                    self.compute_location(scorer, step);
-                    for (a, &query) in query.iter().enumerate() {
-                        self.compute_hidden(a, query, mix.row(a));
-                        add_scaled(
-                            &mut self.history[first..][..self.padded],
-                            score[a],
-                            &self.hidden,
-                        );
-                    }
-                }
-                let (weights, padding) = self.history[first..].split_at_mut(frames);
-                padding.fill(0.0);
-                softmax(weights);
-                add_weighted_rows(
-                    context,
-                    weights,
-                    self.values.slice(self.rows.clone()),
-                    context.len(),
-                );
-            },
+            || softmax(weights),
         );
+        self.packed.add_product(weights, frames, context, context.len());
     }
 
     pub fn zero_gradients(&self) -> ListenerGradients {
-        let (size, channels) = (self.keys.rows(), self.location.rows());
+        let (values, size) = (self.values.slice(self.rows.clone()), self.values.cols());
         ListenerGradients {
             scorer: self.scorer,
             rows: self.rows.clone(),
+            transposed: Packed::from_columns(values, size, size, values_precision(self.params)),
             carried: vec![0.0; self.padded],
-            contexts: Matrix::zeros(self.steps(), self.values.cols()),
-            values: Matrix::zeros(self.frames(), self.values.cols()),
-            keys: Matrix::zeros(size, self.padded),
-            score: Matrix::zeros(1, size),
-            filters: Matrix::zeros(channels, 2 * self.reach + 1),
-            mix: Matrix::zeros(size, channels),
+            contexts: Matrix::zeros(self.steps(), size),
+            values: Matrix::zeros(self.frames(), size),
+            scores: self.keys.as_ref().map(Keys::zero_gradients),
+            filters: Matrix::zeros(self.location.rows(), 2 * self.reach + 1),
         }
     }
 
@@ -304,93 +284,68 @@ impl<'p> Listener<'p> {
             return query.fill(0.0);
         }
         sums.contexts.row_mut(step).copy_from_slice(d_context);
-        let Some(scorer) = self.scorer else { return };
-        let (frames, padded, reach, params) = (self.frames(), self.padded, self.reach, self.params);
-        let (score, mix, filters) = (
-            params.value(scorer.score).values(),
-            params.value(scorer.mix),
-            params.value(scorer.filters),
-        );
+        self.compute_location(step);
+        let (Some(scorer), Some(keys), Some(score_sums)) =
+            (self.scorer, &self.keys, &mut sums.scores)
+        else {
+            return;
+        };
+        let (frames, padded, reach) = (self.frames(), self.padded, self.reach);
         let mut d_scores = std::mem::replace(&mut sums.carried, vec![0.0; padded]);
-        // Padded like the history, so that the transposed convolution reads zeros past either end.
-        let mut d_location = Matrix::zeros(filters.rows(), self.stride());
-        let (mut d_hiddens, mix_by_channel) =
-            (Matrix::zeros(HIDDEN_BLOCK, padded), mix.transposed());
+        let (d, padding) = d_scores.split_at_mut(frames);
+        padding.fill(0.0);
+        sums.transposed.add_product(d_context, d_context.len(), d, frames);
         vectorise(
             #[inline(always)]
             || {
-                let (d, padding) = d_scores.split_at_mut(frames);
-                padding.fill(0.0);
-                add_row_dots(d, d_context, self.values.slice(self.rows.clone()), d_context.len());
                 if let Some(d_weights) = d_weights {
                     add_scaled(d, 1.0, d_weights);
                 }
                 let expected = dot(d, self.weights(step));
                 update(d, self.weights(step), |d, weight| weight * (d - expected));
+            },
+        );
+        let d_location = keys.backward(query, &self.location, &d_scores, score_sums);
 
-                self.compute_location(scorer, step);
-                for (a, query) in query.iter_mut().enumerate() {
-                    self.compute_hidden(a, *query, mix.row(a));
-                    sums.score.values_mut()[a] += dot(&d_scores, &self.hidden);
-                    let (d_hidden, score) = (&mut self.hidden, score[a]);
-                    update(d_hidden, &d_scores, |hidden, d| d * score * (1.0 - hidden * hidden));
-                    *query = sum(d_hidden);
-                    add_scaled(sums.keys.row_mut(a), 1.0, d_hidden);
-                    add_row_dots(sums.mix.row_mut(a), d_hidden, self.location.values(), padded);
-                    d_hiddens.row_mut(a % HIDDEN_BLOCK).copy_from_slice(d_hidden);
-                    if (a + 1) % HIDDEN_BLOCK == 0 || a + 1 == mix.rows() {
-                        for channel in 0..mix.cols() {
-                            let mix = &mix_by_channel.row(channel)[a - a % HIDDEN_BLOCK..=a];
-                            add_weighted_rows(
-                                &mut d_location.row_mut(channel)[reach..][..padded],
-                                mix,
-                                d_hiddens.values(),
-                                padded,
-                            );
-                        }
-                    }
-                }
+        let (filters, previous) =
+            (self.params.value(scorer.filters), &self.history[step * self.stride()..]);
+        // Padded like the history, so that the transposed convolution reads zeros past either end.
+        let mut wide = vec![0.0; self.stride()];
+        vectorise(
+            #[inline(always)]
+            || {
                 for channel in 0..filters.rows() {
                     let d = d_location.row(channel);
-                    add_row_dots(
-                        sums.filters.row_mut(channel),
-                        &d[reach..][..padded],
-                        &self.history[step * self.stride()..],
-                        1,
-                    );
+                    add_row_dots(sums.filters.row_mut(channel), d, previous, 1);
+                    wide[reach..][..padded].copy_from_slice(d);
                     let reversed: Vec<f32> = filters.row(channel).iter().rev().copied().collect();
-                    add_weighted_rows(&mut sums.carried, &reversed, d, 1);
+                    add_weighted_rows(&mut sums.carried, &reversed, &wide, 1);
                 }
             },
         );
     }
 
-    /// Completes the gradients of the keys and values after the last backward step.
+    /// Completes the gradient of the values after the last backward step.
     pub fn finish(&self, sums: &mut ListenerGradients) {
-        let (frames, size) = (self.frames(), self.keys.rows());
-        let weights = Matrix::new(
-            self.steps(),
-            frames,
-            (0..self.steps()).flat_map(|step| self.weights(step)).copied().collect(),
-        );
+        let weights = (0..self.steps()).flat_map(|step| self.weights(step)).copied().collect();
+        let weights = Matrix::new(self.steps(), self.frames(), weights);
         add_transposed_product(&weights, &sums.contexts, &mut sums.values, self.params.precision());
-        let by_size = std::mem::replace(&mut sums.keys, Matrix::zeros(frames, size));
-        transpose(by_size.values(), self.padded, sums.keys.values_mut(), size, size, frames);
     }
 }
 
 impl ListenerGradients {
     pub fn add_to(self, backward: &mut Backward<'_>, values: Option<&Var>, keys: Option<&Var>) {
-        for (var, gradient) in [(values, &self.values), (keys, &self.keys)] {
-            if let Some(sum) = var.and_then(|var| backward.sum_for(var)) {
-                sum.scatter_add(gradient, self.rows.clone(), 0);
-            }
+        if let Some(sum) = values.and_then(|values| backward.sum_for(values)) {
+            sum.scatter_add(&self.values, self.rows.clone(), 0);
         }
-        if let Some(Scorer { score, filters, mix, .. }) = self.scorer {
-            for (id, gradient) in [(score, &self.score), (filters, &self.filters), (mix, &self.mix)]
-            {
-                backward.params.of(id).scatter_add(gradient, 0..gradient.rows(), 0);
-            }
+        let Some((scorer, scores)) = self.scorer.zip(self.scores) else { return };
+        let [d_keys, d_score, d_mix] = scores.finish(self.rows.len());
+        if let Some(sum) = keys.and_then(|keys| backward.sum_for(keys)) {
+            sum.scatter_add(&d_keys, self.rows, 0);
+        }
+        let Scorer { score, filters, mix, .. } = scorer;
+        for (id, gradient) in [(score, d_score), (filters, self.filters), (mix, d_mix)] {
+            backward.params.of(id).scatter_add(&gradient, 0..gradient.rows(), 0);
         }
     }
 }

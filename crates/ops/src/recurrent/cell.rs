@@ -1,6 +1,6 @@
 //! The element-wise part of an LSTM step, for one sequence.
 
-use crate::vector::{sigmoid, tanh, update};
+use crate::vector::{sigmoid, tanh};
 
 #[inline(always)]
 fn split(gates: &mut [f32], units: usize) -> [&mut [f32]; 4] {
@@ -15,8 +15,9 @@ fn split(gates: &mut [f32], units: usize) -> [&mut [f32]; 4] {
 pub(super) fn forward(gates: &mut [f32], cell: &mut [f32], state: &mut [f32]) {
     let [input, forget, candidate, output] = split(gates, cell.len());
     advance(input, forget, candidate, output, cell);
-    state.copy_from_slice(output);
-    update(state, cell, |output, cell| output * tanh(cell));
+    for ((state, output), &cell) in state.iter_mut().zip(&*output).zip(&*cell) {
+        *state = output * tanh(cell);
+    }
 }
 
 /// Separate arguments tell the compiler that the gates do not overlap.

@@ -14,6 +14,7 @@ pub(crate) mod attention;
 mod cell;
 mod pass;
 pub(crate) mod schedule;
+mod scores;
 mod step;
 pub(crate) mod tree;
 
@@ -101,6 +102,18 @@ pub struct Memory {
     pub frames: Sequences,
 }
 
+/// `[directions][rows]`: each direction's own columns, so that all can write at once.
+fn share_rows<'y>(y: &'y mut Matrix, directions: &[Lstm]) -> Vec<Vec<&'y mut [f32]>> {
+    let (rows, cols) = (y.rows(), y.cols());
+    let mut shares: Vec<_> = directions.iter().map(|_| Vec::with_capacity(rows)).collect();
+    for mut row in y.values_mut().chunks_exact_mut(cols) {
+        for (share, lstm) in shares.iter_mut().zip(directions) {
+            share.extend(row.split_off_mut(..lstm.units));
+        }
+    }
+    shares
+}
+
 impl Graph<'_> {
     /// Runs the directions of a layer over `x`, and sets their states side by side.
     pub fn lstm(&mut self, x: &Var, sequences: &Sequences, directions: &[Lstm]) -> Var {
@@ -122,19 +135,14 @@ impl Graph<'_> {
             .map(|lstm| Some(self.linear(&memory?.values, lstm.attention?.keys()?)))
             .collect();
         if_on_gpu!(self, self.gpu_lstm(x, sequences, directions, memory, keys));
-        let passes: Vec<Pass<'_>> = (directions.par_iter().zip(&keys))
-            .map(|(&lstm, keys)| {
-                Pass::forward(params, lstm, x, sequences, memory, keys.as_deref(), keep)
+        let inputs = params.packed(directions[0].input).convert(x.values(), x.cols(), x.rows());
+        let mut y = Matrix::zeros(x.rows(), directions.iter().map(Lstm::units).sum());
+        let passes: Vec<Pass<'_>> = (directions, share_rows(&mut y, directions), &keys)
+            .into_par_iter()
+            .map(|(&lstm, y, keys)| {
+                Pass::forward(params, lstm, (&inputs, y), sequences, memory, keys.as_deref(), keep)
             })
             .collect();
-
-        let mut y = Matrix::zeros(x.rows(), directions.iter().map(Lstm::units).sum());
-        let mut columns: Vec<Range<usize>> = Vec::new();
-        for pass in &passes {
-            let first = columns.last().map_or(0, |before| before.end);
-            pass.write_states(&mut y, first);
-            columns.push(first..first + pass.lstm.units);
-        }
         let y = self.var(y);
         let weights: Vec<Option<Var>> =
             passes.iter().map(|pass| Some(self.var(pass.attention_weights()?))).collect();
@@ -144,15 +152,17 @@ impl Graph<'_> {
         self.record(move |backward| {
             let dy = backward.take(&y).unwrap_or_else(|| Matrix::zeros(y.rows(), y.cols()).into());
             // Each direction borrows its own weights' gradients, so that both can run at once.
-            let jobs: Vec<_> = (passes.into_iter().zip(columns).zip(&weights))
-                .map(|((pass, columns), weights)| {
+            let mut columns = 0..0;
+            let jobs: Vec<_> = (passes.into_iter().zip(&weights))
+                .map(|(pass, weights)| {
+                    columns = columns.end..columns.end + pass.lstm.units;
                     let d_weights = weights.as_ref().and_then(|weights| backward.take(weights));
-                    (pass.borrow_sums(backward.params), pass, columns, d_weights)
+                    (pass.borrow_sums(backward.params), pass, columns.clone(), d_weights)
                 })
                 .collect();
             let results: Vec<_> = (jobs.into_par_iter())
                 .map(|(sums, pass, columns, d_weights)| {
-                    pass.backward(sums, &x, &dy, columns, d_weights.as_deref())
+                    pass.backward(sums, (&x, &y), &dy, columns, d_weights.as_deref())
                 })
                 .collect();
             for (result, keys) in results.into_iter().zip(&keys) {

@@ -1,6 +1,5 @@
 //! One direction's recurrence over a batch, forward and backward.
 
-use std::iter::repeat_n;
 use std::ops::Range;
 
 use rayon::prelude::*;
@@ -8,15 +7,15 @@ use rayon::prelude::*;
 use super::attention::{Listener, ListenerGradients};
 use super::schedule::Schedule;
 use super::{Lstm, Memory, cell};
-use crate::gemm::add_transposed_product;
+use crate::gemm::{Converted, GradientBlock, Output};
 use crate::graph::Backward;
 use crate::{Gradients, Matrix, ParamId, Params, Sequences, Var, vectorise};
 
-/// In inference, inputs are projected about this many rows ahead, so the gates stay in the cache.
+/// Inputs are projected about this many rows ahead, so the gates stay in the cache.
 const PROJECTION_ROWS: usize = 96;
 
-/// A finished forward pass. Its matrices have a row for each slot of the schedule;
-/// all but `states` are kept only for training.
+/// A finished forward pass. Its matrices have a row for each slot of the schedule,
+/// and are whole only in training.
 pub(super) struct Pass<'p> {
     params: &'p Params,
     pub lstm: Lstm,
@@ -24,7 +23,6 @@ pub(super) struct Pass<'p> {
     /// The squashed gates, and the query.
     gates: Matrix,
     cells: Matrix,
-    states: Matrix,
     contexts: Matrix,
     /// One for each lane, or none if the layer does not attend.
     listeners: Vec<Listener<'p>>,
@@ -34,19 +32,22 @@ pub(super) struct Pass<'p> {
 pub(super) struct Sums(Vec<(ParamId, Matrix)>);
 
 impl<'p> Pass<'p> {
+    /// Writes the state of each row of `x` to that row of `y`.
     pub fn forward(
         params: &'p Params,
         lstm: Lstm,
-        x: &Matrix,
+        (x, mut y): (&Converted<'_>, Vec<&mut [f32]>),
         sequences: &Sequences,
         memory: Option<&Memory>,
         keys: Option<&Matrix>,
         keep: bool,
     ) -> Self {
         let schedule = Schedule::new(sequences, lstm.direction);
-        let (units, bias) = (lstm.units, params.value(lstm.bias).values());
-        let width = bias.len();
+        let (rows, units) = (sequences.total(), lstm.units);
         let attending = lstm.attention.zip(memory);
+        let bias = params.value(lstm.bias).values();
+        // Without attention, only the backward pass needs a place for the query.
+        let width = if attending.is_some() || keep { bias.len() } else { 4 * units };
         let mut listeners: Vec<Listener<'p>> =
             attending.map_or_else(Vec::new, |(attention, memory)| {
                 let listen =
@@ -54,38 +55,32 @@ impl<'p> Pass<'p> {
                 schedule.lanes.par_iter().map(listen).collect()
             });
         let context_size = attending.map_or(0, |(_, memory)| memory.values.cols());
-        let mut contexts = Matrix::zeros(x.rows(), context_size);
-        let mut states = Matrix::zeros(x.rows(), units);
-        let mut cells = Matrix::zeros(if keep { x.rows() } else { 0 }, units);
+        let mut contexts = Matrix::zeros(rows, context_size);
+        let mut cells = Matrix::zeros(if keep { rows } else { 0 }, units);
+        let mut running_states = Matrix::zeros(sequences.count(), units);
         let mut running_cells = Matrix::zeros(sequences.count(), units);
-        let (mut gates, mut projected) = (Matrix::default(), 0..0);
+        // Inference has other batches for the other threads.
+        let threads = if keep { rayon::current_num_threads() } else { 1 };
+        let most_ahead = (threads * PROJECTION_ROWS).max(sequences.count());
+        // `gates` begins at the slot `first`, since only training keeps those of earlier steps.
+        let mut gates = Vec::with_capacity(width * if keep { rows } else { rows.min(most_ahead) });
+        let (mut first, mut projected) = (0, 0..0);
 
         for (step, slots) in schedule.steps.iter().enumerate() {
             if slots.end > projected.end {
-                let ahead = if keep {
-                    x.rows()
-                } else {
-                    slots.len() * (PROJECTION_ROWS / slots.len()).max(1)
-                };
-                projected = slots.start..x.rows().min(slots.start + ahead);
-                let inputs =
-                    x.select(schedule.rows[projected.clone()].iter().copied(), 0..x.cols());
-                gates = Matrix::repeat(projected.len(), bias);
-                params.packed(lstm.input).add_product(
-                    inputs.values(),
-                    x.cols(),
-                    gates.values_mut(),
-                    width,
-                );
+                let steps = (step..schedule.steps.count()).map(|step| schedule.steps.rows(step));
+                let ahead = steps.take_while(|later| later.end <= slots.start + most_ahead).last();
+                projected = slots.start..ahead.map_or(slots.end, |last| last.end);
+                first = if keep { 0 } else { slots.start };
+                gates.resize(gates.len().max((projected.end - first) * width), 0.0);
+                let ahead = &mut gates[(slots.start - first) * width..];
+                let out = Output::with_bias(ahead, &bias[..width]);
+                params.packed(lstm.input).product_of(x, &schedule.rows[projected.clone()], out);
             }
-            let gates = gates.slice_mut(slots.start - projected.start..slots.end - projected.start);
-            if let Some(before) = schedule.slot_before(step) {
-                params.packed(lstm.state).add_product(
-                    states.slice(before..before + slots.len()),
-                    units,
-                    gates,
-                    width,
-                );
+            let gates = &mut gates[(slots.start - first) * width..][..slots.len() * width];
+            if step > 0 {
+                let before = running_states.slice(0..slots.len());
+                params.packed(lstm.state).product(before, units, Output::onto(gates, width));
             }
             if let Some((attention, _)) = attending {
                 let contexts = contexts.slice_mut(slots.clone());
@@ -102,11 +97,9 @@ impl<'p> Pass<'p> {
                 #[inline(always)]
                 || {
                     for (lane, gates) in gates.chunks_exact_mut(width).enumerate() {
-                        cell::forward(
-                            gates,
-                            running_cells.row_mut(lane),
-                            states.row_mut(slots.start + lane),
-                        );
+                        let state = running_states.row_mut(lane);
+                        cell::forward(gates, running_cells.row_mut(lane), state);
+                        y[schedule.rows[slots.start + lane]].copy_from_slice(state);
                     }
                 },
             );
@@ -114,20 +107,14 @@ impl<'p> Pass<'p> {
                 cells.slice_mut(slots.clone()).copy_from_slice(running_cells.slice(0..slots.len()));
             }
         }
-        Self { params, lstm, schedule, gates, cells, states, contexts, listeners }
-    }
-
-    /// Copies the states into `y`, in the order of the batch, from column `first`.
-    pub fn write_states(&self, y: &mut Matrix, first: usize) {
-        for (slot, &row) in self.schedule.rows.iter().enumerate() {
-            y.row_mut(row)[first..][..self.lstm.units].copy_from_slice(self.states.row(slot));
-        }
+        let gates = Matrix::new(gates.len() / width, width, gates);
+        Self { params, lstm, schedule, gates, cells, contexts, listeners }
     }
 
     /// `[rows, most frames]` in the order of the batch, if this direction attended.
     pub fn attention_weights(&self) -> Option<Matrix> {
         let most_frames = self.listeners.iter().map(Listener::frames).max()?;
-        let mut weights = Matrix::zeros(self.states.rows(), most_frames);
+        let mut weights = Matrix::zeros(self.schedule.rows.len(), most_frames);
         for (step, slots) in self.schedule.steps.iter().enumerate() {
             for (listener, &row) in self.listeners.iter().zip(&self.schedule.rows[slots]) {
                 weights.row_mut(row)[..listener.frames()].copy_from_slice(listener.weights(step));
@@ -143,11 +130,11 @@ impl<'p> Pass<'p> {
         Sums(ids.map(|id| (id, std::mem::take(gradients.of(id)))).collect())
     }
 
-    /// `columns` are this direction's in `dy`; `d_weights` is the gradient of the attention weights.
+    /// `columns` are this direction's in `y` and `dy`; `d_weights` is the gradient of the attention weights.
     pub fn backward(
         mut self,
         mut sums: Sums,
-        x: &Var,
+        (x, y): (&Var, &Matrix),
         dy: &Matrix,
         columns: Range<usize>,
         d_weights: Option<&Matrix>,
@@ -156,11 +143,11 @@ impl<'p> Pass<'p> {
         let (units, width, precision) = (lstm.units, self.gates.cols(), params.precision());
         let attention = lstm.attention.filter(|_| !self.listeners.is_empty());
         let context_size = self.contexts.cols();
-        let mut d_states = dy.select(schedule.rows.iter().copied(), columns);
+        let mut d_states = dy.select(schedule.rows.iter().copied(), columns.clone());
         let mut d_cells = Matrix::zeros(schedule.lanes.len(), units);
         let mut d_listeners: Vec<ListenerGradients> =
             self.listeners.iter().map(Listener::zero_gradients).collect();
-        let mut states_before = Matrix::zeros(x.rows(), units);
+        let mut rows_before = vec![0; x.rows()];
         let first_cell = vec![0.0; units];
 
         for step in (0..schedule.steps.count()).rev() {
@@ -211,6 +198,7 @@ impl<'p> Pass<'p> {
             } else {
                 gates.chunks_exact_mut(width).for_each(|gates| gates[4 * units..].fill(0.0));
             }
+            sums.0[2].1.add_rows(gates);
             if let Some(before) = before {
                 let before = before..before + slots.len();
                 params.packed_transpose(lstm.state).add_product(
@@ -219,22 +207,25 @@ impl<'p> Pass<'p> {
                     d_states.slice_mut(before.clone()),
                     units,
                 );
-                states_before.slice_mut(slots).copy_from_slice(self.states.slice(before));
+                rows_before[slots].copy_from_slice(&schedule.rows[before]);
             }
         }
 
         // The gates now hold their gradient, and each weight's is one large product with it.
         let d_gates = &self.gates;
-        let inputs = x.select(schedule.rows.iter().copied(), 0..x.cols());
-        add_transposed_product(&inputs, d_gates, &mut sums.0[0].1, precision);
-        add_transposed_product(&states_before, d_gates, &mut sums.0[1].1, precision);
-        sums.0[2].1.scatter_add(d_gates, repeat_n(0, x.rows()), 0);
-        if attention.is_some() {
-            add_transposed_product(&self.contexts, d_gates, &mut sums.0[3].1, precision);
+        let first_step = schedule.steps.iter().next().unwrap_or_default();
+        let parts = [first_step.clone(), first_step.end..x.rows()].into_iter();
+        for block in parts.flat_map(|slots| GradientBlock::all(d_gates, slots, precision)) {
+            block.add_to(|slot| x.row(schedule.rows[slot]), &mut sums.0[0].1);
+            if block.rows.start >= first_step.end {
+                block.add_to(|slot| &y.row(rows_before[slot])[columns.clone()], &mut sums.0[1].1);
+            }
+            if attention.is_some() {
+                block.add_to(|slot| self.contexts.row(slot), &mut sums.0[3].1);
+            }
         }
         let d_inputs = x.needs_gradient().then(|| {
-            let mut d_inputs = inputs;
-            d_inputs.values_mut().fill(0.0);
+            let mut d_inputs = Matrix::zeros(x.rows(), x.cols());
             params.packed_transpose(lstm.input).add_product(
                 d_gates.values(),
                 width,

@@ -116,3 +116,14 @@ fn a_narrow_band_finds_the_alignment_that_lies_inside_it() {
     let frames = ctc::align(&ctc::probabilities(&scores), &target, 3, |t| t / 3).unwrap();
     assert_eq!(frames, (0..200).map(|k| 3 * k + 1..3 * k + 2).collect::<Vec<_>>());
 }
+
+#[test]
+fn viterbi_finds_the_first_of_the_n_best_when_the_states_fill_several_vectors() {
+    for states in [16, 17, 40] {
+        let transitions = wave(states + 1, states + 1, 1.37);
+        let chain = Chain::new(states, Some(&transitions), |from, to| (from + to) % 5 != 0);
+        let emissions = wave(30, states, 0.71);
+        let best = chain.n_best(emissions.values(), 1).remove(0);
+        assert_eq!(chain.viterbi(emissions.values()).states, best.states);
+    }
+}

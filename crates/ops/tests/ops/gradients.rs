@@ -25,14 +25,15 @@ fn gradients_match_finite_differences() {
         let transitions = builder.add("transitions".into(), 4, 4, Init::Uniform(1.0)).unwrap();
         let mut params = builder.finish();
 
-        // The second sequence has no audio, and the last has no tokens.
-        let (tokens, frames) = (Sequences::new([3, 2, 1, 4, 0]), Sequences::new([6, 0, 1, 19, 2]));
+        // The second sequence has no audio, the fifth has over a block, and the last no tokens.
+        let (tokens, frames) =
+            (Sequences::new([3, 2, 1, 2, 2, 0]), Sequences::new([6, 0, 1, 19, 70, 2]));
         let run = |params: &Params, gradients: Option<&mut Gradients>| {
             let mut graph = Graph::training(params, 7);
-            let values = graph.lstm(&Var::constant(wave(28, 3, 0.7)), &frames, &encoder);
+            let values = graph.lstm(&Var::constant(wave(98, 3, 0.7)), &frames, &encoder);
             let letter_scores = graph.linear(&values, letters);
-            let spellings: [Option<&[u32]>; 5] =
-                [Some(&[1, 1, 2]), None, Some(&[1, 2]), Some(&[2, 1]), Some(&[])];
+            let spellings: [Option<&[u32]>; 6] =
+                [Some(&[1, 1, 2]), None, Some(&[1, 2]), Some(&[2, 1]), None, Some(&[])];
             let mut loss = 0.5 * graph.ctc_loss(&letter_scores, &frames, &spellings, 0.5);
 
             let mut bags = Bags::default();
@@ -47,7 +48,7 @@ fn gradients_match_finite_differences() {
             let memory = Memory { values, frames: frames.clone() };
             let (y, attention) = graph.attending_lstm(&x, &tokens, &labeller, Some(&memory));
             for weights in &attention {
-                let targets = [0..2, 2..3, 3..6, 0..0, 0..0, 0..1, 0..4, 0..0, 9..12, 17..19];
+                let targets = [0..2, 2..3, 3..6, 0..0, 0..0, 0..1, 0..4, 0..0, 9..12, 62..66];
                 loss += 0.3 * graph.guide_loss(weights, &targets, 0.3);
             }
             let emissions = graph.linear(&y, output);

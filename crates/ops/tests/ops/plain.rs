@@ -1,4 +1,4 @@
-//! The attending LSTM against its equations, written out for one sequence at a time.
+//! The attending LSTM and the band against their equations, written out for one sequence at a time.
 
 use std::collections::BTreeMap;
 
@@ -160,4 +160,25 @@ fn a_sequence_gives_the_same_bits_alone_and_on_any_threads() {
             assert_eq!(alone.values(), together.slice(rows), "{precision:?}");
         }
     }
+}
+
+#[test]
+fn the_band_holds_the_scaled_dot_products_within_each_sequence() {
+    let (heads, size, reach) = (2, 5, 12);
+    let sequences = Sequences::new([1, 40, 0, 3, 17]);
+    let x = Var::constant(wave(sequences.total(), heads * 2 * size, 0.7));
+    let y = Graph::inference(&Params::default()).band_similarity(&x, &sequences, heads, reach);
+    let part = |row: usize, index: usize| &x.row(row)[index * size..][..size];
+    let mut expected = Vec::new();
+    for rows in sequences.iter() {
+        for (row, head) in rows.clone().flat_map(|row| (0..heads).map(move |head| (row, head))) {
+            for offset in (0..=2 * reach).filter(|&offset| offset != reach) {
+                let other = (row + offset).checked_sub(reach).filter(|other| rows.contains(other));
+                let keys = other.map_or(&[][..], |other| part(other, 2 * head + 1));
+                let dot: f32 = part(row, 2 * head).iter().zip(keys).map(|(q, k)| q * k).sum();
+                expected.push(dot / size as f32);
+            }
+        }
+    }
+    assert_close(y.values(), &expected, 1e-5, "the band");
 }

@@ -53,7 +53,7 @@ fn outputs_and_gradients_match_pytorch() {
     let transitions = builder.add("transitions".into(), 4, 4, Init::Zeros).unwrap();
     let mut params = builder.finish();
 
-    for (precision, tolerance) in [(Precision::F32, 1e-4), (Precision::Bf16, 0.03)] {
+    for (precision, tolerance) in [(Precision::F32, 2e-4), (Precision::Bf16, 0.03)] {
         params.set_precision(precision);
         let mut graph = Graph::training(&params, 0);
         let memory =
