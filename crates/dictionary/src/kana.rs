@@ -12,6 +12,7 @@ impl Kana {
     pub(crate) const LONG: Kana = Kana(87);
 
     /// The sound of a character, if it is kana.
+    #[inline]
     pub fn of(c: char) -> Option<Kana> {
         let after = |first: char| Kana((u32::from(c) - u32::from(first)) as u8 + 1);
         match c {
@@ -28,6 +29,7 @@ impl Kana {
     }
 
     /// Whether they can spell the same sound, as the ends of きょー and きょう do.
+    #[inline]
     pub fn sounds_like(self, other: Kana) -> bool {
         // ぁ to お come first.
         let lengthens = |mark: Kana, vowel: Kana| mark == Kana::LONG && (1..=10).contains(&vowel.0);

@@ -6,6 +6,26 @@ use crate::{Character, Dictionary, Kana};
 
 const LONGEST_UNKNOWN_KATAKANA: usize = 16;
 
+/// A character, decoded once for all the words that run through it.
+struct Letter<'a> {
+    first: char,
+    /// The rest of a Latin word or a number.
+    rest: &'a str,
+    is_before_punctuation: bool,
+}
+
+impl<'a> Letter<'a> {
+    fn new(character: &Character<'a>) -> Self {
+        let mut chars = character.form.chars();
+        let first = chars.next().unwrap_or_default();
+        Self { first, rest: chars.as_str(), is_before_punctuation: character.is_before_punctuation }
+    }
+
+    fn is_length_mark(&self) -> bool {
+        matches!(self.first, 'ー' | '〜')
+    }
+}
+
 /// A word that may stand at some place.
 pub(crate) struct Node {
     pub characters: Range<usize>,
@@ -37,7 +57,7 @@ impl<const N: usize> Cheapest<N> {
     }
 
     /// The least sum of a path's cost and what `more` gives for its class.
-    #[inline]
+    #[inline(always)]
     fn least(&self, more: impl Fn(u16) -> i64) -> i64 {
         self.0.iter().fold(i64::MAX, |least, &path| least.min((path >> 16) + more(path as u16)))
     }
@@ -58,8 +78,9 @@ impl<'a> Lattice<'a> {
         let nodes = Vec::with_capacity(8 * text.len());
         let departures = vec![Departures::NONE; text.len() + 1];
         let mut lattice = Self { dictionary, nodes, starts: vec![0], departures };
+        let letters: Vec<Letter<'_>> = text.iter().map(Letter::new).collect();
         for start in 0..text.len() {
-            lattice.add_words(text, start);
+            lattice.add_words(&letters, start);
             lattice.starts.push(lattice.nodes.len());
         }
         // onward[n] = cost[n] + min over the m that start where n ends of link[n, m] + onward[m]
@@ -80,31 +101,33 @@ impl<'a> Lattice<'a> {
     }
 
     /// No word runs across punctuation, and any word may be drawn out by length marks.
-    fn add_words(&mut self, text: &[Character<'_>], start: usize) {
+    fn add_words(&mut self, text: &[Letter<'_>], start: usize) {
         let dictionary = self.dictionary;
         let is_joined = |at: usize| at < text.len() && !text[at - 1].is_before_punctuation;
-        let is_long = |at: usize| is_joined(at) && text[at].kana() == Some(Kana::LONG);
+        let is_long = |at: usize| is_joined(at) && text[at].is_length_mark();
         let drawn_out = |end: usize| (end..).find(|&at| !is_long(at)).unwrap_or(end);
 
         let (mut node, mut end) = (0, start);
         while end == start || is_joined(end) {
-            let mut letters = text[end].form.chars().map(|c| if c == '〜' { 'ー' } else { c });
-            let Some(child) = letters.try_fold(node, |node, c| dictionary.child(node, c)) else {
+            let Letter { first, rest, .. } = text[end];
+            let step = |node, c| dictionary.child(node, if c == '〜' { 'ー' } else { c });
+            let Some(child) = step(node, first).and_then(|node| rest.chars().try_fold(node, step))
+            else {
                 break;
             };
-            let is_mark = text[end].kana() == Some(Kana::LONG);
+            let is_mark = text[end].is_length_mark();
             (node, end) = (child, if is_mark { drawn_out(end + 1) } else { end + 1 });
+            let characters = start..drawn_out(end);
             for entry in dictionary.entries_of(node) {
                 let word = (dictionary.classes[entry], dictionary.costs[entry]);
-                self.add(start..drawn_out(end), word, Some(entry));
+                self.add(characters.clone(), word, Some(entry));
             }
         }
 
         let [hiragana, katakana, kanji, numeric, alpha] = dictionary.settings.unknown;
-        let is_katakana =
-            |at: usize| text[at].form.starts_with(|c| matches!(c, 'ァ'..='ヺ' | 'ー'));
-        let unknown = match text[start].form.chars().next().unwrap_or_default() {
-            _ if text[start].kana().is_some() => hiragana,
+        let is_katakana = |at: usize| matches!(text[at].first, 'ァ'..='ヺ' | 'ー');
+        let unknown = match text[start].first {
+            c if Kana::of(c).is_some() => hiragana,
             c if c.is_ascii_digit() => numeric,
             c if c < '\u{3000}' => alpha,
             _ => kanji,
@@ -122,7 +145,7 @@ impl<'a> Lattice<'a> {
     }
 
     /// The least cost from `place` to the end, after a word of `class`.
-    #[inline]
+    #[inline(always)]
     fn cost_after(&self, class: u16, place: usize) -> i64 {
         let links = self.dictionary.links_after(class);
         self.departures[place].least(|next| links[usize::from(next)].into())

@@ -19,6 +19,7 @@ pub struct Character<'a> {
 
 impl Character<'_> {
     /// Its sound, if it is kana.
+    #[inline]
     pub fn kana(&self) -> Option<Kana> {
         self.form.chars().next().and_then(Kana::of)
     }
@@ -105,11 +106,13 @@ impl Reading {
     }
 
     /// The sounds of a run of characters.
+    #[inline]
     pub fn sounds(&self, characters: Range<usize>) -> &[Kana] {
         &self.sounds[self.starts[characters.start]..self.starts[characters.end]]
     }
 
     /// Whether any word with kanji that could begin at a character begins with `sound`.
+    #[inline]
     pub fn could_begin(&self, character: usize, sound: Kana) -> bool {
         self.onsets.get(character).is_some_and(|bits| bits >> sound.number() & 1 == 1)
     }
