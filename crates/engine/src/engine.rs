@@ -1,6 +1,7 @@
 //! Labelling utterances: from passages to windows to the model, and back.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use rayon::prelude::*;
@@ -145,21 +146,8 @@ impl Engine {
                 })
                 .collect();
 
-            let mut filled = 0;
-            let batches: Vec<&[(&Passage, Window)]> = (windows.chunk_by(|(_, window), _| {
-                filled =
-                    if filled < options.batch_tokens { filled } else { 0 } + window.tokens.len();
-                filled < options.batch_tokens
-            }))
-            .collect();
-            let found: Vec<Vec<Found>> = batches
-                .par_iter()
-                .with_max_len(1)
-                .map(|batch| detect(detector, utterances, sound, batch, options.n_best))
-                .collect::<Result<_, _>>()?;
-            if options.n_best > 0
-                && found.iter().flatten().all(|found| found.alternatives.is_empty())
-            {
+            let found = detect_all(detector, utterances, sound, &windows, options)?;
+            if options.n_best > 0 && found.iter().all(|found| found.alternatives.is_empty()) {
                 log::warn!(
                     "{}: this system ranks no analyses, so it gives no n-best list",
                     model.name()
@@ -171,7 +159,7 @@ impl Engine {
                 return Err(Error::Model { name: model.name().into(), cause });
             }
             let (mut seam, mut lists) = (Seam::default(), Lists::default());
-            for ((passage, window), found) in windows.iter().zip(found.into_iter().flatten()) {
+            for ((passage, window), found) in windows.iter().zip(found) {
                 lists.add(utterances, passage, window, &found.alternatives);
                 seam.apply(utterances, passage, window, found);
             }
@@ -204,18 +192,50 @@ fn windows_of(passage: &Passage, places: Option<&[Place]>) -> Vec<Window> {
     window::of_speech(&times)
 }
 
+/// What each window finds. Windows of like length go together, so that every step of a recurrence
+/// has enough rows for a fast product.
+fn detect_all(
+    detector: &dyn Detector,
+    utterances: &[Utterance],
+    sound: Option<&dyn Sound>,
+    windows: &[(&Passage, Window)],
+    options: &Options,
+) -> Result<Vec<Found>, Error> {
+    let length = |index: usize| windows[index].1.tokens.len();
+    let mut order: Vec<usize> = (0..windows.len()).collect();
+    // A batch of nothing but short windows would hold too much audio at once.
+    if sound.is_none() {
+        order.sort_by_key(|&index| Reverse(length(index)));
+    }
+    let mut filled = 0;
+    let batches: Vec<&[usize]> = (order.chunk_by(|&index, _| {
+        filled = if filled < options.batch_tokens { filled } else { 0 } + length(index);
+        filled < options.batch_tokens
+    }))
+    .collect();
+    let in_batch = |batch: &&[usize]| {
+        let batch: Vec<_> = batch.iter().map(|&index| &windows[index]).collect();
+        detect(detector, utterances, sound, &batch, options.n_best)
+    };
+    let found: Vec<Vec<Found>> =
+        batches.par_iter().with_max_len(1).map(in_batch).collect::<Result<_, _>>()?;
+    let mut found: Vec<_> = order.iter().zip(found.into_iter().flatten()).collect();
+    found.sort_unstable_by_key(|&(&index, _)| index);
+    Ok(found.into_iter().map(|(_, found)| found).collect())
+}
+
 fn detect(
     detector: &dyn Detector,
     utterances: &[Utterance],
     sound: Option<&dyn Sound>,
-    batch: &[(&Passage, Window)],
+    batch: &[&(&Passage, Window)],
     n_best: usize,
 ) -> Result<Vec<Found>, Error> {
-    let excerpt = |(passage, window): &(&Passage, Window)| match passage.only() {
+    let excerpt = |(passage, window): &&(&Passage, Window)| match passage.only() {
         Some(index) if window.tokens.len() == passage.len => Cow::Borrowed(&utterances[index]),
         _ => Cow::Owned(passage.excerpt(utterances, window.tokens.clone())),
     };
-    let listen = |(passage, window): &(&Passage, Window)| {
+    let listen = |(passage, window): &&(&Passage, Window)| {
         let Some((sound, time)) = sound.zip(window.time) else { return Ok(None) };
         let utterance = &utterances[passage.locate(window.core.start).0];
         let Some(time) = sound.extent(utterance)?.map(|extent| within(time, extent)) else {

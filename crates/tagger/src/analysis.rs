@@ -151,13 +151,15 @@ impl Analysis<'_> {
 
     /// The emissions, with the states that disagree with `edits` ruled out.
     fn restricted(&self, scores: &Scores<'_>, edits: &[bool]) -> Vec<f32> {
-        let rows = self.emissions(scores).chunks_exact(scores.scheme.states()).zip(edits);
-        rows.flat_map(|(row, &edit)| {
-            row.iter()
-                .enumerate()
-                .map(move |(state, &score)| if self.is_edit(state) == edit { score } else { -1e4 })
-        })
-        .collect()
+        let states = scores.scheme.states();
+        let is_edit: Vec<bool> = (0..states).map(|state| self.is_edit(state)).collect();
+        let mut emissions = self.emissions(scores).to_vec();
+        for (row, edit) in emissions.chunks_exact_mut(states).zip(edits) {
+            for (score, is_edit) in row.iter_mut().zip(&is_edit) {
+                *score = if is_edit == edit { *score } else { -1e4 };
+            }
+        }
+        emissions
     }
 
     fn decode(&self, edits: Option<&[bool]>) -> Labelling {

@@ -51,16 +51,21 @@ const CUE_VALUES: [usize; 10] = {
     ]
 };
 
-const fn first_row(cue: usize) -> usize {
-    if cue == 0 { 0 } else { first_row(cue - 1) + CUE_VALUES[cue - 1] }
-}
+const FIRST_ROWS: [usize; CUE_VALUES.len() + 1] = {
+    let (mut rows, mut cue) = ([0; _], 0);
+    while cue < CUE_VALUES.len() {
+        rows[cue + 1] = rows[cue] + CUE_VALUES[cue];
+        cue += 1;
+    }
+    rows
+};
 
 /// The size of the table of cues.
-pub const CUE_ROWS: usize = first_row(CUE_VALUES.len());
+pub const CUE_ROWS: usize = FIRST_ROWS[CUE_VALUES.len()];
 
 impl Cue {
     fn row(self, value: usize) -> u32 {
-        (first_row(self as usize) + value) as u32
+        (FIRST_ROWS[self as usize] + value) as u32
     }
 }
 

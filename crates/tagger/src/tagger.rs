@@ -25,6 +25,10 @@ use crate::{Config, CoreFeatures, Sentence, TokenInput, readings};
 const LETTER_LIMIT: usize = 250;
 
 const ATTENTION_BYTES: usize = 10 << 20;
+/// On a CPU, about so many words go through the network at once, so that they stay in the cache;
+const GROUP_WORDS: usize = 256;
+/// but their sentences are a multiple of this, which fills the tiles of a recurrent product.
+const GROUP_SENTENCES: usize = 6;
 
 /// Everything in a stored tagger but its weights.
 #[derive(Clone, Serialize, Deserialize)]
@@ -273,7 +277,12 @@ impl Tagger {
 
     /// Scores a batch, for callers that want more than the best labels.
     pub fn analyse<'a>(&'a self, inputs: &[Input<'a>]) -> Vec<Analysis<'a>> {
-        let size = self.group_size(inputs.iter().map(|input| input.frames));
+        let mut size = self.group_size(inputs.iter().map(|input| input.frames));
+        if self.params.device() == Device::Cpu && self.text_encoder.is_none() {
+            let words: usize = inputs.iter().map(|input| input.utterance.tokens.len()).sum();
+            let sentences = inputs.len().div_ceil((words / GROUP_WORDS).max(1));
+            size = size.min(sentences.max(1).next_multiple_of(GROUP_SENTENCES));
+        }
         inputs.chunks(size).flat_map(|inputs| self.analyse_together(inputs)).collect()
     }
 
