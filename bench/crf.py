@@ -13,6 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import instructions
 import pycrfsuite  # type: ignore[import-untyped]
 
 # Each position's label and features.
@@ -105,7 +106,7 @@ def main() -> None:
     parser.add_argument("--words", type=int, default=300_000, help="the most to train on")
     parser.add_argument("--yodomi", default="yodomi")
     parser.add_argument("--program", default="target/release/sparse-crf")
-    options = parser.parse_args()
+    options = instructions.parse(parser)
     sets = [read(options.yodomi, path, options.words) for path in (options.train, options.dev)]
     truth = [state > 0 for sequence in sets[1] for state, _ in sequence]
     with tempfile.TemporaryDirectory() as folder:

@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+import instructions
 import numpy as np
 import onnxruntime  # type: ignore[import-untyped]
 import torch
@@ -108,7 +109,7 @@ def main() -> None:
     parser.add_argument("model", help="the Yodomi model that was made of it")
     parser.add_argument("data", type=Path, help="a data directory of some 10,000 plain words")
     parser.add_argument("--yodomi", default="yodomi")
-    arguments = parser.parse_args()
+    arguments = instructions.parse(parser)
     utterances = utterances_of(arguments.yodomi, arguments.data)
     print("| Precision | Yodomi, words/s | onnxruntime | Ratio |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:

@@ -15,6 +15,7 @@ import time
 import wave
 from pathlib import Path
 
+import instructions
 import kaldiio  # type: ignore[import-untyped]
 import numpy as np
 from numpy.typing import NDArray
@@ -139,7 +140,7 @@ def main() -> None:
     parser.add_argument("--yodomi", type=Path, default=Path("target/release/yodomi"))
     parser.add_argument("--copies", type=int, default=4, help="times each file is timed in a run")
     parser.add_argument("--runs", type=int, default=3, help="the best counts; 0 skips timing")
-    arguments = parser.parse_args()
+    arguments = instructions.parse(parser)
     if arguments.kaldi:
         os.environ["PATH"] += f"{os.pathsep}{arguments.kaldi}"
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"

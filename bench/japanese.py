@@ -16,6 +16,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import instructions
 import numpy as np
 import onnx
 import onnxruntime  # type: ignore[import-untyped]
@@ -86,7 +87,7 @@ def main() -> None:
     parser.add_argument("--model", type=Path, default=ROOT / "data/ja/model.safetensors")
     parser.add_argument("--yodomi", type=Path, default=ROOT / "target/release/yodomi")
     parser.add_argument("--repeats", type=int, default=3)
-    options = parser.parse_args()
+    options = instructions.parse(parser)
 
     command = [options.yodomi, "tag", options.text, "--model", options.model, "--threads", "1"]
     tagged = subprocess.check_output(command).splitlines()

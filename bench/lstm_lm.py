@@ -16,6 +16,7 @@ import time
 from itertools import groupby
 from pathlib import Path
 
+import instructions
 import torch
 from torch import Tensor, nn
 
@@ -117,7 +118,7 @@ def time_pytorch(batches: list[Tensor], two_level: bool, bf16: bool) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("yodomi", type=Path, help="a release build")
-    binary = parser.parse_args().yodomi
+    binary = instructions.parse(parser).yodomi
     torch.set_num_threads(1)
     text = make_text()
     ours = time_yodomi(binary, text)

@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+import instructions
 import numpy as np
 import soundfile  # type: ignore[import-untyped]
 import torch
@@ -51,7 +52,7 @@ def main() -> None:
     parser.add_argument("recording", type=Path, help="30 seconds at 16 kHz")
     parser.add_argument("--program", default="target/release/speech-encoders")
     parser.add_argument("--repeats", type=int, default=2)
-    arguments = parser.parse_args()
+    arguments = instructions.parse(parser)
     torch.set_num_threads(1)
     library: Any = transformers
     quantisation: Any = torch.ao.quantization

@@ -13,6 +13,7 @@ import warnings
 from collections.abc import Callable
 from pathlib import Path
 
+import instructions
 import onnxruntime  # type: ignore[import-untyped]
 import torch
 from onnxruntime.quantization import quantize_dynamic  # type: ignore[import-untyped]
@@ -83,10 +84,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=2)
     parser.add_argument("--threads", type=int, nargs="+", default=[1, os.cpu_count() or 1])
-    arguments = parser.parse_args()
-    subprocess.run(
-        ["cargo", "build", "-q", "--release", "--workspace", "--bins"], cwd=ROOT, check=True
-    )
+    arguments = instructions.parse(parser)
+    build = ["cargo", "build", "-q", "--release", "--workspace", "--bins"]
+    subprocess.run(build, cwd=ROOT, check=True, env=os.environ | {"LD_PRELOAD": ""})
 
     print("| Job | Batch | Threads | Yodomi, s | Peer | Peer, s | Ratio |\n" + "|---" * 7 + "|")
     for threads in arguments.threads:

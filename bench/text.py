@@ -11,6 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import instructions
 import numpy as np
 import onnxruntime  # type: ignore[import-untyped]
 from huggingface_hub import hf_hub_download
@@ -56,7 +57,7 @@ def main() -> None:
     parser.add_argument("text", type=Path, help="one utterance a line; some 200,000 words")
     parser.add_argument("--yodomi", default="yodomi")
     parser.add_argument("--model", default="en")
-    arguments = parser.parse_args()
+    arguments = instructions.parse(parser)
     lines = arguments.text.read_text("utf-8").splitlines()
     words = sum(len(line.split()) for line in lines)
     tag = [arguments.yodomi, "tag", "--model", arguments.model]
