@@ -153,7 +153,7 @@ impl Engine {
                     model.name()
                 );
             }
-            let mut spans = found.iter().flatten().flat_map(|found| &found.spans);
+            let mut spans = found.iter().flat_map(|found| &found.spans);
             if spans.any(|span| span.disfluency.p.is_some_and(f32::is_nan)) {
                 let cause = yodomi_model::Error::Damaged("its scores are not numbers".into());
                 return Err(Error::Model { name: model.name().into(), cause });
