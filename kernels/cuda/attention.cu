@@ -22,6 +22,12 @@
 // A tile of weights and its transpose, as each thread of a warp multiplies by them.
 struct Packed {
     Right ahead[WARP], back[WARP];
+
+    template <class Read>
+    DEVICE void fill(Read read) {
+        ahead[lane_index()] = Right::of(read);
+        back[lane_index()] = Right::of([&](int row, int col) { return read(col, row); });
+    }
 };
 
 struct Lane {
@@ -166,16 +172,13 @@ KERNEL pack_attention(Layer layer, Attention attention, Pair<const float> filter
                       Pair<const float> mixes) {
     Place at(layer, attention);
     int tile = blockIdx.y, channel = TILE * blockIdx.z;
-    auto pack = [](Packed& packed, auto read) {
-        packed.ahead[lane_index()] = Right::of(read);
-        packed.back[lane_index()] = Right::of([&](int row, int col) { return read(col, row); });
-    };
     if (tile < tiles_of(attention.taps)) {
-        pack(at.filters(tile, blockIdx.z),
-             [&](int k, int c) { return or_zero(filters[at.d], channel + c, TILE * tile + k); });
+        at.filters(tile, blockIdx.z).fill([&](int k, int c) {
+            return or_zero(filters[at.d], channel + c, TILE * tile + k);
+        });
     }
     if (tile < attention.scores.cols / TILE) {
-        pack(at.mix(tile, blockIdx.z), [&](int c, int a) {
+        at.mix(tile, blockIdx.z).fill([&](int c, int a) {
             return or_zero(mixes[at.d], swept_column(tile, a), channel + c);
         });
     }

@@ -18,7 +18,7 @@ struct Tile {
     }
     template <class Read>
     DEVICE static Tile of(Read read) {
-        Tile tile;
+        Tile tile = {};
         tile.each([&](int row, int col, float& value) { value = read(row, col); });
         return tile;
     }

@@ -127,9 +127,10 @@ mod tests {
     #[test]
     #[ignore = "needs NVRTC"]
     fn every_file_compiles_as_it_will_at_run_time() {
-        for (file, _) in SOURCES {
-            let image = Module::new(file).compile(90).unwrap_or_else(|error| panic!("{error}"));
-            assert!(image.starts_with(b"\x7fELF"), "{file}");
+        let in_f32 = Module::new("attention.cu").with("BF16", 0);
+        for module in SOURCES.iter().map(|(file, _)| Module::new(file)).chain([in_f32]) {
+            let image = module.compile(90).unwrap_or_else(|error| panic!("{error}"));
+            assert!(image.starts_with(b"\x7fELF"), "{}", module.file);
         }
         let error = Module::new("lstm_resident.cu").with("SLICE", 7).compile(90).unwrap_err();
         assert!(error.to_string().contains("whole tiles"), "{error}");
