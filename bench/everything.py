@@ -98,6 +98,7 @@ def cases() -> list[Case]:
         Case("yodomi score data tagged.jsonl tagged.jsonl"),
         Case("yodomi score data tagged.jsonl --align"),
         Case("yodomi score data tagged.jsonl --to html"),
+        Case("yodomi prepare own own out"),
         Case("yodomi data validate data"),
         Case("yodomi data export data"),
         Case("yodomi data split data 1 -o out"),
@@ -133,6 +134,7 @@ def cases() -> list[Case]:
                 ("swbd/conf/lstm-small.toml", ONE_EPOCH),
                 ("swbd/conf/channel.toml", ""),
                 ("stream/conf/first.toml", ONE_EPOCH),
+                ("--init en", ONE_EPOCH),
             ]
         ),
         Case("yodomi models"),

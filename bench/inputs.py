@@ -73,6 +73,10 @@ def write_text(sources: Sources, size: Size, folder: Path) -> None:
     files |= {"japanese.txt": FORMATS["plain.txt"](lines), "japanese.trn": csj(lines)}
     for name, text in files.items():
         (folder / name).write_text(text, "utf-8")
+    (folder / "own").mkdir()
+    for name in ["a", "b", "c"]:
+        command = ["yodomi", "data", "export", "data", "--to", "chat", "-o", f"own/{name}.cha"]
+        subprocess.run(command, cwd=folder, check=True)
     (folder / "many").mkdir()
     rows = files["plain.txt"].splitlines(keepends=True)
     for start in range(0, len(rows), 10):

@@ -106,13 +106,13 @@ impl Format {
     }
 
     fn of_json(text: &str, by_name: Option<Format>) -> Format {
-        let keys = json::first_keys(text.trim_start_matches('['));
+        const LISTS: [&str; 6] =
+            ["segments", "words", "chunks", "results", "monologues", "transcription"];
+        let keys = json::first_keys(text.trim_start_matches('['), &LISTS);
         let has = |any: &[&str]| keys.iter().any(|key| any.contains(&key.as_str()));
         if has(&["id"]) && has(&["recording_id", "supervisions", "tracks", "sources"]) {
             Format::Lhotse
-        } else if text.starts_with('[')
-            || has(&["segments", "words", "chunks", "results", "monologues", "transcription"])
-        {
+        } else if text.starts_with('[') || has(&LISTS) {
             Format::Json
         } else if has(&["text"]) || by_name == Some(Format::Jsonl) {
             Format::Jsonl

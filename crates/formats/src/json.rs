@@ -1,9 +1,7 @@
 //! Parsing JSON while remembering where its values stand.
 
-use std::collections::BTreeMap;
-
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{IgnoredAny, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use crate::error::Fault;
@@ -21,11 +19,35 @@ pub(crate) fn values(source: &str) -> impl Iterator<Item = Result<&str, Fault>> 
     values.map(|value| value.map(RawValue::get).map_err(|error| fault(source, source, &error)))
 }
 
-/// The keys of the object that `text` begins with, if all of it is there.
-pub(crate) fn first_keys(text: &str) -> Vec<String> {
-    let mut objects =
-        serde_json::Deserializer::from_str(text).into_iter::<BTreeMap<String, IgnoredAny>>();
-    objects.next().and_then(Result::ok).unwrap_or_default().into_keys().collect()
+/// The keys of the object that `text` begins with, if all of it is there. At one of the keys `last`
+/// the search ends, since the value may be most of a large file.
+pub(crate) fn first_keys(text: &str, last: &[&str]) -> Vec<String> {
+    struct Keys<'a>(&'a [&'a str], &'a mut Vec<String>);
+
+    impl<'de> Visitor<'de> for Keys<'_> {
+        type Value = ();
+
+        fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+            f.write_str("an object")
+        }
+
+        fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<(), M::Error> {
+            let mut keys = Vec::new();
+            while let Some(key) = map.next_key::<String>()? {
+                if self.0.contains(&keys.push_mut(key).as_str()) {
+                    break;
+                }
+                map.next_value::<IgnoredAny>()?;
+            }
+            *self.1 = keys;
+            Ok(())
+        }
+    }
+
+    let mut keys = Vec::new();
+    // Stopping early is an error to the parser.
+    let _ = serde_json::Deserializer::from_str(text).deserialize_map(Keys(last, &mut keys));
+    keys
 }
 
 /// The inside of a string, still escaped, or any other value as written.

@@ -27,6 +27,7 @@ mod layout;
 mod limits;
 mod parts;
 mod read;
+mod recordings;
 mod retime;
 mod shard;
 mod source;

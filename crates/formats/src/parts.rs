@@ -12,15 +12,18 @@ use crate::input::{Input, Stop, too_large};
 use crate::limits::LARGEST_FILE;
 use crate::source::lines;
 use crate::storage::Storage;
-use crate::{Document, Error, Format, ReadOptions, read};
+use crate::{Document, Error, Format, ReadOptions, read, recordings};
 
 /// A part of plain text grows to this size to hold the end of a block of code.
 const LONGEST_CODE_BLOCK: usize = 1 << 22;
+/// A part of a file with many recordings grows to this size to hold the end of one.
+const LONGEST_RECORDING: usize = 1 << 26;
 
 /// The documents that make up a file.
 ///
 /// Plain text and JSON lines come about a megabyte at a time, so that a file of any size takes
-/// flat memory. Any other format comes as one document. There is always at least one item.
+/// flat memory. So do CTM, STM and Lhotse's lines, in whole recordings. Any other format comes as
+/// one document. There is always at least one item.
 pub struct Parts<'a> {
     input: Input<'a>,
     name: String,
@@ -29,6 +32,8 @@ pub struct Parts<'a> {
     before: Progress,
     /// The size of the whole, if it is a file.
     bytes: Option<u64>,
+    /// Lines that were read with the last part, and belong to the next.
+    carried: Vec<u8>,
     speakers: BTreeSet<String>,
     is_finished: bool,
 }
@@ -60,6 +65,7 @@ impl<'a> Parts<'a> {
             options: options.clone(),
             before: Progress::default(),
             bytes: None,
+            carried: Vec::new(),
             speakers: BTreeSet::new(),
             is_finished: false,
         }
@@ -99,7 +105,7 @@ impl<'a> Parts<'a> {
 
     /// The next lines, or all that are left if the format or the encoding cannot be divided.
     fn read_text(&mut self, whole: bool) -> Result<(Format, (String, Storage)), Error> {
-        let mut bytes = Vec::new();
+        let mut bytes = std::mem::take(&mut self.carried);
         let mut stop = self.read_lines(&mut bytes)?;
         // Only where a line feed is one byte can bytes be divided before they are decoded.
         let encoding =
@@ -119,8 +125,11 @@ impl<'a> Parts<'a> {
         let format = self.format_of(&decoded.0);
         while !self.is_finished {
             let (text, Storage { bytes, .. }) = &mut decoded;
-            if !read::is_line_by_line(format, text) {
+            if !read::is_made_of_lines(format, text) {
                 self.read_rest(bytes)?;
+            } else if format.is_running() {
+                self.end_with_recording(format, bytes)?;
+                return Ok((format, self.decode(decoded.1.bytes)?));
             } else if format == Format::Text
                 && bytes.len() < LONGEST_CODE_BLOCK
                 && read::text::count_fences(text) % 2 == 1
@@ -135,6 +144,24 @@ impl<'a> Parts<'a> {
             decoded = self.decode(decoded.1.bytes)?;
         }
         Ok((format, decoded))
+    }
+
+    /// Makes these lines end where a recording does, by reading on and carrying the excess over.
+    fn end_with_recording(&mut self, format: Format, bytes: &mut Vec<u8>) -> Result<(), Error> {
+        while !self.is_finished {
+            if let Some(start) = recordings::start_of_last(format, bytes) {
+                self.carried = bytes.split_off(start);
+                break;
+            }
+            // Doubling keeps the searches linear.
+            let enough = 2 * bytes.len();
+            while !self.is_finished && bytes.len() < enough {
+                if enough > LONGEST_RECORDING || self.read_lines(bytes)? == Stop::InLongLine {
+                    self.read_rest(bytes)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     fn format_of(&self, text: &str) -> Format {

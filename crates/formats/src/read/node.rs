@@ -1,10 +1,12 @@
 //! The objects of recognisers' and Lhotse's JSON, and the word lists and segments among them.
 
+use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use yodomi_transcript::Interval;
 
 use super::words::Word;
+use crate::LINES_PER_JOB;
 use crate::error::Fault;
 use crate::escape::Escape;
 use crate::json::{self, unquoted};
@@ -96,7 +98,9 @@ impl<'a> JsonReader<'a> {
     }
 
     pub fn nodes(&self, value: Value<'a>) -> Result<Vec<Node<'a>>, Fault> {
-        self.list(value)?.into_iter().map(|raw| self.node(raw)).collect()
+        let items = self.list(value)?.into_par_iter().with_min_len(LINES_PER_JOB);
+        // Collected apart, so that the first fault is the one reported.
+        items.map(|raw| self.node(raw)).collect::<Vec<_>>().into_iter().collect()
     }
 
     /// The objects of a list of channels, each of which is compared with all the words.

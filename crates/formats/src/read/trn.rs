@@ -12,6 +12,7 @@ use crate::source::{lines, range_in};
 /// Whether `text` begins with the header or with a segment such as `0001 00000.412-00002.950 L:`.
 pub(crate) fn begins(text: &str) -> bool {
     let first = lines(text).find(|line| !line.starts_with('%')).unwrap_or_default();
+    let first = &first[..first.floor_char_boundary(256)];
     text.starts_with("%講演ID")
         || csj::trn_segments(first).is_ok_and(|segments| !segments.is_empty())
 }

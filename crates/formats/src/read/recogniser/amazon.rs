@@ -1,7 +1,6 @@
 //! Amazon Transcribe, whose other lists refer to words by their start time or number.
 
-use std::collections::HashMap;
-
+use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -31,12 +30,12 @@ pub(super) fn read<'a>(reader: &mut JsonReader<'a>, results: &Results<'a>) -> Re
         items = std::mem::take(&mut by_channel);
     }
     let key = |node: &Node<'a>| node.start.map(RawValue::get);
-    let by_start: HashMap<_, _> =
+    let by_start: FxHashMap<_, _> =
         items.iter().filter_map(|item| Some((key(item)?, item.raw))).collect();
-    let by_id: HashMap<_, _> =
+    let by_id: FxHashMap<_, _> =
         items.iter().filter_map(|item| Some((item.id?.get(), item.raw))).collect();
 
-    let mut speakers = HashMap::new();
+    let mut speakers = FxHashMap::default();
     let labels: Labels = reader.object(results.speaker_labels.map(RawValue::get))?;
     for segment in reader.nodes(labels.segments)? {
         for label in reader.nodes(segment.words)? {

@@ -44,7 +44,9 @@ struct Results<'a> {
 
 pub(super) fn read(source: &str) -> Result<Reading, Fault> {
     // Python writes NaN for a word that WhisperX could not align. Its stand-in has the same length.
-    let source = &source.replace(r#"": NaN"#, r#"": "" "#).replace(r#"":NaN"#, r#"":"" "#);
+    let mend = || source.replace(r#"": NaN"#, r#"": "" "#).replace(r#"":NaN"#, r#"":"" "#);
+    let mended = source.contains("NaN").then(mend);
+    let source = mended.as_deref().unwrap_or(source);
     let mut reader = JsonReader::new(source);
     let start = source.trim();
     if start.starts_with('[') {
