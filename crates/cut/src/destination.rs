@@ -1,5 +1,6 @@
 //! Files that are written whole or not at all, and never over an input.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -45,6 +46,15 @@ impl Destination {
         self.real.as_os_str().eq_ignore_ascii_case(&other.real)
     }
 
+    /// Removes the file that is there, if any.
+    ///
+    /// # Errors
+    /// If that fails.
+    pub fn clear(&self) -> Result<(), Error> {
+        let removed = if self.real.exists() { std::fs::remove_file(&self.real) } else { Ok(()) };
+        removed.map_err(|cause| self.named(cause.into()))
+    }
+
     /// Writes a small file.
     ///
     /// # Errors
@@ -72,7 +82,17 @@ impl Destination {
     ) -> Result<(), Error> {
         let attempt = || {
             let beside = self.real.parent().unwrap_or(&self.real);
-            let folder = tempfile::Builder::new().prefix(".yodomi-").tempdir_in(beside)?;
+            let mut hasher = DefaultHasher::new();
+            self.real.file_name().hash(&mut hasher);
+            let prefix = format!(".yodomi-{:016x}-", hasher.finish());
+            // What a killed run left of this file.
+            let entries = beside.read_dir().into_iter().flatten().flatten();
+            for old in
+                entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(&prefix))
+            {
+                let _ = std::fs::remove_dir_all(old.path());
+            }
+            let folder = tempfile::Builder::new().prefix(&prefix).tempdir_in(beside)?;
             let unfinished = folder.path().join("unfinished").with_extension(self.extension());
             write(&unfinished)?;
             Ok(std::fs::rename(unfinished, &self.real)?)

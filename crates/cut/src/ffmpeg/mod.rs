@@ -8,7 +8,7 @@ mod media;
 mod picture;
 
 use std::ffi::OsString;
-use std::io::{self, Read, Seek};
+use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
@@ -59,21 +59,46 @@ fn run<T>(
     attend: impl FnOnce(&mut Child) -> Result<T, Error>,
 ) -> Result<T, Error> {
     let failed = |cause: String| Error::in_file(name, format!("ffmpeg failed: {cause}"));
-    // A pipe for its messages could fill up and stop it.
-    let mut log = tempfile::tempfile()?;
     let mut child =
-        command.stderr(log.try_clone()?).spawn().map_err(|cause| failed(cause.to_string()))?;
+        command.stderr(Stdio::piped()).spawn().map_err(|cause| failed(cause.to_string()))?;
+    // Unread, its messages could fill their pipe and stop it.
+    let log = child.stderr.take();
+    let reader = std::thread::spawn(|| log.map(Log::read).unwrap_or_default());
     let outcome = attend(&mut child);
     let status = child.wait()?;
+    let Log { first, lost_end } = reader.join().unwrap_or_default();
     let is_own_fault =
         matches!(&outcome, Err(Error::Write(cause)) if cause.kind() != io::ErrorKind::BrokenPipe);
-    if status.success() || is_own_fault {
-        return outcome;
+    match lost_end {
+        _ if is_own_fault => outcome,
+        Some(message) => Err(failed(message)),
+        None if status.success() => outcome,
+        None => Err(failed(if first.is_empty() { status.to_string() } else { first.join("; ") })),
     }
-    let mut messages = Vec::new();
-    log.rewind()?;
-    log.take(2_000).read_to_end(&mut messages)?;
-    let messages = String::from_utf8_lossy(&messages);
-    let first: Vec<_> = messages.lines().take(2).collect();
-    Err(failed(if first.is_empty() { status.to_string() } else { first.join("; ") }))
+}
+
+/// What matters among ffmpeg's messages.
+#[derive(Default)]
+struct Log {
+    first: Vec<String>,
+    /// That the end of the output could not be written, after which ffmpeg 5 still exits with 0.
+    lost_end: Option<String>,
+}
+
+impl Log {
+    fn read(messages: impl io::Read) -> Self {
+        let mut log = Self::default();
+        for line in BufReader::new(messages).split(b'\n').map_while(Result::ok) {
+            let line = format!("{:.500}", String::from_utf8_lossy(&line).trim_end());
+            if ["Error writing trailer", "Error closing file"]
+                .iter()
+                .any(|said| line.contains(said))
+            {
+                log.lost_end = Some(line);
+            } else if log.first.len() < 2 {
+                log.first.push(line);
+            }
+        }
+        log
+    }
 }

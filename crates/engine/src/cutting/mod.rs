@@ -240,6 +240,10 @@ impl Edit {
                 .push((path, transcript::after(document, &self.plan.cuts, self.joins.mute, path)?));
         }
         if let Some(path) = &outputs.recording {
+            // An earlier run's times must never be left beside the new recording.
+            for (path, _) in &texts {
+                self.destination(path, outputs)?.clear()?;
+            }
             self.source.write(&self.plan.cuts, &self.joins, path, &outputs.ffmpeg_options)?;
         }
         for (path, bytes) in texts {
