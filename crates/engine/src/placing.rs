@@ -23,10 +23,6 @@ pub(crate) enum Place {
     Tokens(Vec<Interval>),
 }
 
-fn stated_time(utterance: &Utterance) -> Option<Interval> {
-    utterance.time.or_else(|| utterance.time_of(&(0..utterance.tokens.len())))
-}
-
 fn error(utterance: &Utterance, cause: String) -> Error {
     Error::Utterance { id: utterance.id.clone(), cause }
 }
@@ -44,9 +40,9 @@ pub(crate) fn place(
     if let Some(&first) = spoken.first().filter(|_| sound.is_pretrained() != ear.is_pretrained()) {
         return Err(error(&utterances[first], "its model hears another kind of features".into()));
     }
-    let floats = |index: usize| !sound.is_segmented() && stated_time(&utterances[index]).is_none();
+    let floats = |index: usize| !sound.is_segmented() && utterances[index].stated_time().is_none();
     let groups: Vec<&[usize]> = spoken.chunk_by(|&a, &b| floats(a) && floats(b)).collect();
-    let time_of_group = |group: Option<usize>| stated_time(&utterances[groups.get(group?)?[0]]);
+    let time_of_group = |group: Option<usize>| utterances[groups.get(group?)?[0]].stated_time();
 
     let place_group = |(number, group): (usize, &&[usize])| {
         let members: Vec<&Utterance> = group.iter().map(|&index| &utterances[index]).collect();
@@ -54,7 +50,7 @@ pub(crate) fn place(
         let Some(extent) = sound.extent(first)? else {
             return Ok(vec![Place::Unheard; members.len()]);
         };
-        let stretch = match stated_time(first) {
+        let stretch = match first.stated_time() {
             _ if sound.is_segmented() => extent,
             Some(time) if time.end > extent.end + OVERRUN_SECONDS => {
                 return Err(error(

@@ -167,7 +167,7 @@ impl Decoded {
             let (start, length) = (*end, lengths.next().unwrap_or_default());
             *end += kind.frame_count(length as u64, rate) * kind.columns();
             let own = Frames::from_vec(frames.as_slice()[start..*end].to_vec(), kind.columns());
-            FrameStream::finished(own, rate, kind)
+            FrameStream::finished(own, rate)
         }
     }
 }

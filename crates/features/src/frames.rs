@@ -82,11 +82,6 @@ impl<T: Copy> Matrix<T> {
         self.values.extend_from_slice(values);
     }
 
-    /// Removes the first `count` rows.
-    pub fn remove_first(&mut self, count: usize) {
-        self.values.drain(..count * self.columns);
-    }
-
     /// Removes all rows.
     pub fn clear(&mut self) {
         self.values.clear();

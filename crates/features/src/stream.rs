@@ -7,7 +7,7 @@ use yodomi_audio::{Recording, Selection};
 
 use crate::encoded::{self, Encoding};
 use crate::extractor::CHUNK_SAMPLES;
-use crate::{Error, Extractor, Frames, Kind, SpeechEncoder, filterbank};
+use crate::{Error, Extractor, Frames, Kind, SpeechEncoder};
 
 /// Four minutes at 16 kHz. A longer signal waits in a temporary file.
 const MAX_BYTES_IN_MEMORY: usize = 1 << 24;
@@ -27,7 +27,6 @@ pub struct FrameStream {
     is_fresh: bool,
     frame_count: usize,
     sample_rate: u32,
-    kind: Kind,
 }
 
 impl FrameStream {
@@ -90,14 +89,13 @@ impl FrameStream {
             is_fresh: false,
             frame_count: kind.frame_count(len, sample_rate),
             sample_rate,
-            kind,
         };
         Ok((stream, level))
     }
 
     /// Frames that are already computed, as one chunk.
     #[cfg(feature = "cuda")]
-    pub(crate) fn finished(frames: Frames, sample_rate: u32, kind: Kind) -> Self {
+    pub(crate) fn finished(frames: Frames, sample_rate: u32) -> Self {
         Self {
             samples: SpooledTempFile::new(0),
             samples_left: 0,
@@ -108,7 +106,6 @@ impl FrameStream {
             frames,
             is_fresh: true,
             sample_rate,
-            kind,
         }
     }
 
@@ -125,14 +122,6 @@ impl FrameStream {
     /// The rate at which the features are computed, in Hz.
     pub fn sample_rate(&self) -> u32 {
         self.sample_rate
-    }
-
-    /// The time from one frame to the next: 0.01 whenever the rate is a multiple of 100 Hz.
-    pub fn frame_shift_seconds(&self) -> f64 {
-        match self.kind {
-            Kind::Pitch => 0.01,
-            _ => filterbank::frame_shift(self.sample_rate) as f64 / f64::from(self.sample_rate),
-        }
     }
 
     /// At least one more frame, or `None` after the last.

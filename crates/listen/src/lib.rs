@@ -9,27 +9,26 @@ mod edges;
 mod error;
 mod fillers;
 mod heard;
+mod options;
 mod spelling;
 mod timeline;
 mod transcribe;
 mod verbatim;
 mod voice;
 
-use std::path::PathBuf;
-use std::str::FromStr;
 use std::sync::Arc;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use yodomi_audio::{Channel, Recording};
 use yodomi_dictionary::Dictionary;
 use yodomi_features::SpeechEncoder;
-use yodomi_ops::Precision;
 use yodomi_pretrained::{Release, Store, Wav2Vec2, Whisper};
 use yodomi_transcript::{Lang, Utterance};
 
 use align::{Aligner, Hypothesis};
 pub use error::Error;
 use heard::{Heard, Speller};
+pub use options::{ListenOptions, WhisperSize};
 use spelling::Word;
 
 const SAMPLE_RATE: u32 = 16_000;
@@ -43,46 +42,6 @@ fn least_share(lang: Lang, clarity: f32) -> f32 {
     match lang {
         Lang::En => (0.1 + 2.0 * clarity).min(0.5),
         Lang::Ja => 0.2,
-    }
-}
-
-/// The sizes of Whisper that can be fetched.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum WhisperSize {
-    /// 290 MB.
-    #[default]
-    Base,
-    /// 970 MB. It writes better transcripts, above all of Japanese, and is three times as slow.
-    Small,
-}
-
-impl FromStr for WhisperSize {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        match name {
-            "base" => Ok(Self::Base),
-            "small" => Ok(Self::Small),
-            _ => Err(format!("unknown size of Whisper \"{name}\"; the sizes are base and small")),
-        }
-    }
-}
-
-/// Which pretrained models listen, and how.
-#[derive(Clone, Debug)]
-pub struct ListenOptions {
-    /// A folder that holds them, each in a subfolder of its name. Without one they are
-    /// downloaded to the user's cache, once.
-    pub folder: Option<PathBuf>,
-    /// Which Whisper.
-    pub whisper: WhisperSize,
-    /// The number type of their products.
-    pub precision: Precision,
-}
-
-impl Default for ListenOptions {
-    fn default() -> Self {
-        Self { folder: None, whisper: WhisperSize::default(), precision: Precision::Int8 }
     }
 }
 

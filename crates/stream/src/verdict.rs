@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use yodomi_clean::{Fate, guard, plan};
-use yodomi_transcript::{Disfluency, Kind, Lang, RepairType, Utterance, normal_form};
+use yodomi_transcript::{Disfluency, Kind, Lang, RepairType, Utterance, repeated_length};
 
 use crate::system::excerpt;
 use crate::{Label, Options};
@@ -113,10 +113,11 @@ impl Case<'_> {
     fn repair_type(&self, text: &Utterance, reparandum: &Range<usize>) -> RepairType {
         let words = |tokens: Range<usize>| {
             let is_plain = |&token: &usize| self.labels[token].other.is_none();
-            tokens.filter(is_plain).map(|token| normal_form(text.word(token)))
+            tokens.filter(is_plain).map(|token| text.word(token))
         };
-        let mut again = words(reparandum.end..self.labels.len());
-        let repeats = words(reparandum.clone()).all(|word| again.next() == Some(word));
+        let said: Vec<_> = words(reparandum.clone()).map(|word| (word, false)).collect();
+        let following: Vec<_> = words(reparandum.end..self.labels.len()).take(said.len()).collect();
+        let repeats = said.is_empty() || repeated_length(&said, &following).is_some();
         if repeats { RepairType::Repetition } else { RepairType::Correction }
     }
 }

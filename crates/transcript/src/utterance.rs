@@ -98,6 +98,11 @@ impl Utterance {
         Some(Interval { start: run.first()?.time?.start, end: run.last()?.time?.end })
     }
 
+    /// When it was said: by its own time, else by its tokens'.
+    pub fn stated_time(&self) -> Option<Interval> {
+        self.time.or_else(|| self.time_of(&(0..self.tokens.len())))
+    }
+
     /// When one of its disfluencies was said: by its own time, else by its tokens'.
     pub fn time_of_disfluency(&self, disfluency: &Disfluency) -> Option<Interval> {
         disfluency.time.or_else(|| self.time_of(&self.tokens_in(&disfluency.bytes)))

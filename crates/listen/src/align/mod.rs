@@ -62,7 +62,7 @@ impl Aligner<'_> {
             (alignment, fit)
         };
         let plain = with_fit(self.in_order());
-        if self.utterances.iter().all(|utterance| stated_time(utterance).is_none()) {
+        if self.utterances.iter().all(|utterance| utterance.stated_time().is_none()) {
             return plain;
         }
         let timed = with_fit(self.near_stated_times());
@@ -85,7 +85,7 @@ impl Aligner<'_> {
         let mut start = 0.0;
         for (index, word) in self.words.iter().enumerate() {
             let utterance = &self.utterances[word.utterance];
-            start = stated_time(utterance).map_or(start, |time| time.start);
+            start = utterance.stated_time().map_or(start, |time| time.start);
             speakers.entry(&utterance.speaker).or_default().push((start, index));
         }
         let in_time = |mut words: Vec<(f64, usize)>| {
@@ -124,7 +124,7 @@ impl Aligner<'_> {
             frame(time.start).saturating_sub(slack).min(end)..end
         };
         let own = utterance.time_of(&word.tokens).filter(|_| is_timed);
-        let whole = stated_time(utterance).filter(|_| is_timed);
+        let whole = utterance.stated_time().filter(|_| is_timed);
         let whole = whole.map(|whole| own.map_or(whole, |own| whole.union(own)));
         let mut bounds = whole.map_or(0..self.frames.len(), |time| around(time, SLACK));
         if let Some(near) = own.map(|time| around(time, WORD_SLACK)) {
@@ -186,10 +186,6 @@ impl Aligner<'_> {
         let anchors = anchors::find(&forms, self.hypothesis, &(0..self.frames.len()));
         anchors.len() as f32 / (heard * forms.len() as f32).max(1.0)
     }
-}
-
-fn stated_time(utterance: &Utterance) -> Option<Interval> {
-    utterance.time.or_else(|| utterance.time_of(&(0..utterance.tokens.len())))
 }
 
 /// Makes neither end of the bounds go back. Words without times stay between their timed neighbours.

@@ -1,5 +1,7 @@
 //! From the letters of words to the times of tokens and fillers.
 
+mod written;
+
 use std::ops::Range;
 
 use yodomi_transcript::{Disfluency, Interval, Kind, Lang, Utterance};
@@ -15,8 +17,6 @@ use crate::{Error, Session};
 /// Stated times are a person's or an aligner's if half of the words begin this near their first
 /// letters, in ticks. They are then better than a guess for words that wav2vec2 did not hear.
 const TIGHT: f32 = 8.0;
-/// How far a written filler may be from its stated time, or else from the words beside it, in ticks.
-const FILLER_REACH: usize = 3 * TICKS_PER_SECOND;
 
 /// The words of all speakers in the order in which they are heard.
 pub(crate) struct Timeline<'a> {
@@ -148,91 +148,10 @@ impl<'a> Timeline<'a> {
         }
     }
 
-    /// Gives each run of written filled pauses the likeliest sounds between the words beside it.
-    fn place_written_fillers(&mut self, alignment: &Alignment, candidates: &mut Vec<Candidate>) {
-        let mut is_taken = vec![false; candidates.len()];
-        for voice in &alignment.voices {
-            let placed: Vec<bool> = voice.iter().map(|&word| self.ticks[word].is_some()).collect();
-            let mut at = 0;
-            for run in placed.chunk_by(|a, b| a == b) {
-                let (first, end) = (at, at + run.len());
-                at = end;
-                let written: Vec<usize> = voice[first..end]
-                    .iter()
-                    .copied()
-                    .filter(|&word| self.words[word].is_filled_pause())
-                    .collect();
-                let beside = |place: Option<usize>| self.ticks[*voice.get(place?)?].clone();
-                let (before, after) = (beside(first.checked_sub(1)), beside(Some(end)));
-                let (from, to) = (
-                    before.as_ref().map_or(0, |word| word.start),
-                    after.as_ref().map_or(usize::MAX, |word| word.end),
-                );
-                let room = before.as_ref().map_or(0, |word| word.end)
-                    ..after.as_ref().map_or(usize::MAX, |word| word.start);
-                let stated = |word: usize| {
-                    let (word, utterance) =
-                        (&self.words[word], &self.utterances[self.words[word].utterance]);
-                    utterance
-                        .time_of(&word.tokens)
-                        .or(utterance.time)
-                        .filter(|_| alignment.is_timed)
-                        .map(ticks_of)
-                };
-                let mut near: Vec<Range<usize>> =
-                    written.iter().filter_map(|&word| stated(word)).collect();
-                let is_stated = !near.is_empty();
-                if !is_stated {
-                    near.extend(before.into_iter().chain(after));
-                }
-                let distance = |ticks: &Range<usize>| {
-                    let apart = |near: &Range<usize>| {
-                        near.start
-                            .saturating_sub(ticks.end)
-                            .max(ticks.start.saturating_sub(near.end))
-                    };
-                    near.iter().map(apart).min().unwrap_or(0)
-                };
-                // A second from the stated time costs four nats, and from a neighbour one.
-                let weight = if is_stated { 4.0 } else { 1.0 } / TICKS_PER_SECOND as f32;
-                let merit = |index: usize| {
-                    candidates[index].evidence - weight * distance(&candidates[index].ticks) as f32
-                };
-                let [low, high] = [from, to].map(|tick| {
-                    candidates.partition_point(|candidate| candidate.ticks.start < tick)
-                });
-                let is_free = |&index: &usize| {
-                    !is_taken[index]
-                        && distance(&candidates[index].ticks) <= FILLER_REACH * written.len()
-                };
-                let mut chosen: Vec<usize> = (low..high.max(low))
-                    .filter(is_free)
-                    .filter(|&index| candidates[index].evidence > fillers::HOPELESS)
-                    .collect();
-                chosen.sort_by(|&a, &b| merit(b).total_cmp(&merit(a)));
-                chosen.truncate(written.len());
-                chosen.sort_unstable();
-                // One that another speaker drowns keeps a tight time.
-                let drowned = written[chosen.len()..].iter().filter(|_| self.is_tight);
-                let drowned: Vec<_> =
-                    drowned.filter_map(|&word| Some((word, stated(word)?))).collect();
-                for (word, ticks) in drowned {
-                    let ticks = ticks.start.max(room.start)..ticks.end.min(room.end);
-                    self.ticks[word] = Some(ticks).filter(|ticks| !ticks.is_empty());
-                }
-                for (&word, index) in written.iter().zip(chosen) {
-                    is_taken[index] = true;
-                    self.make_room(&candidates[index]);
-                    self.ticks[word] = Some(candidates[index].ticks.clone());
-                }
-            }
-        }
-        // Whisper would credit a written filler to any other sound in its gap.
-        let mut is_settled = vec![false; self.gaps.len()];
-        for (candidate, is_taken) in candidates.iter().zip(is_taken) {
-            is_settled[candidate.gap] |= is_taken;
-        }
-        candidates.retain(|candidate| !is_settled[candidate.gap]);
+    /// The time that the transcript gives a word, or else its utterance, if the alignment trusts it.
+    fn stated(&self, word: usize, alignment: &Alignment) -> Option<Interval> {
+        let (word, utterance) = (&self.words[word], &self.utterances[self.words[word].utterance]);
+        utterance.time_of(&word.tokens).or(utterance.time).filter(|_| alignment.is_timed)
     }
 
     /// Takes a filler's ticks from the words that it joins.
@@ -311,11 +230,7 @@ impl<'a> Timeline<'a> {
                     .get(next)
                     .and_then(|&next| placed(next))
                     .map_or(f64::INFINITY, |time| time.start);
-                let utterance = &self.utterances[self.words[word].utterance];
-                let stated = utterance
-                    .time_of(&self.words[word].tokens)
-                    .or(utterance.time)
-                    .filter(|_| alignment.is_timed);
+                let stated = self.stated(word, alignment);
                 let opens = self.words[word].tokens.start == 0 && limit.is_finite();
                 let at = stated.map_or(if opens { limit } else { reached }, |time| time.start);
                 let at = at
