@@ -26,6 +26,7 @@ while (($#)); do
     # The recipe's opening comment is its usage.
     sed -n '2,/^$/s/^# \{0,1\}//p' "$0" >&2
     echo '  --cmd local|slurm|PROGRAM, --nj N, --threads N, --train-threads N   see docs/clusters.md' >&2
+    [[ $1 == --help || $1 == -h ]] && exit 0
     exit 2
   fi
   printf -v "$name" %s "$2"

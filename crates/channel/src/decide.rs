@@ -84,7 +84,8 @@ impl Decider {
             oracle.add(&outcomes, gold_count);
             chosen.add(&outcomes[best..=best], gold_count);
         }
-        log::info!("dev: {oracle}; chosen F {:.2}; {decider:?}", chosen.best_f());
+        log::info!("dev: {oracle}; chosen F {:.2}", chosen.best_f());
+        log::debug!("{decider:?}");
         (decider, oracle)
     }
 

@@ -1,7 +1,7 @@
 //! The models that are part of the program. Each has its training data's licence.
 
 use std::borrow::Cow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use yodomi_model::model_path;
 use yodomi_transcript::Lang;
@@ -22,6 +22,17 @@ fn find(name: &Path) -> Option<&'static (&'static str, Lang, &'static [u8])> {
     BUILT_IN.iter().find(|(known, ..)| Path::new(known) == name)
 }
 
+/// The file of a model that is not built in.
+fn file_of(model: &Path) -> Result<PathBuf, Error> {
+    if model.exists() || model.extension().is_some() || model.components().count() > 1 {
+        return Ok(model_path(model));
+    }
+    let names: Vec<_> = BUILT_IN.iter().map(|(name, ..)| *name).collect();
+    let cause = format!("no such file, nor one of the built-in models ({})", names.join(", "));
+    let cause = std::io::Error::new(std::io::ErrorKind::NotFound, cause).into();
+    Err(Error::Model { name: model.display().to_string(), cause })
+}
+
 /// The contents of a built-in model, a model file, or a training directory's model.
 ///
 /// # Errors
@@ -34,7 +45,7 @@ pub fn model_bytes(model: &Path) -> Result<Cow<'static, [u8]>, Error> {
     let streaming = BUILT_IN_STREAMING.iter().find(|(known, _)| Path::new(known) == model);
     match find(model).map(|found| found.2).or(streaming.map(|found| found.1)) {
         Some(bytes) => Ok(bytes.into()),
-        None => Ok(std::fs::read(model_path(model)).map_err(unreadable)?.into()),
+        None => Ok(std::fs::read(file_of(model)?).map_err(unreadable)?.into()),
     }
 }
 
@@ -56,7 +67,7 @@ impl Engine {
     pub fn with_model(model: &Path, options: LoadOptions) -> Result<Self, Error> {
         Ok(Self::new(vec![match find(model) {
             Some(&(name, lang, bytes)) => Model::embedded(name, lang, bytes, options),
-            None => Model::read(&model_path(model), options)?,
+            None => Model::read(&file_of(model)?, options)?,
         }]))
     }
 }

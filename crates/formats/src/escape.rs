@@ -99,6 +99,8 @@ impl Escape {
             (Escape::Chat, '@' | '$') => Some((raw.len(), None)),
             (Escape::Chat, '↫') => through('↫'),
             (Escape::Chat, '+') => Some((1, Some('-'))),
+            // Accents and voicing marks that stand apart from their letters.
+            (Escape::Chat, '\u{300}'..='\u{36f}' | '\u{3099}' | '\u{309a}') => None,
             (Escape::Chat, c) if !c.is_alphanumeric() && !"'’-_,".contains(c) => {
                 Some((c.len_utf8(), None))
             }
@@ -150,6 +152,7 @@ mod tests {
             (Escape::Praat, "a \"\"b\"\"\r\nc", "a \"b\"\nc"),
             (Escape::Xml, "&lt;a&#x41;&#66;&gt; & c;", "<aAB> & c;"),
             (Escape::Cue, "{\\an8}<i>a</i> &amp; 1 < 2", "a & 1 < 2"),
+            (Escape::Chat, "cafe\u{301}:か\u{3099}", "cafe\u{301}か\u{3099}"),
             (Escape::Chat, "↫b-b↫(be)cau:se@q", "because"),
         ] {
             assert_eq!(escape.decode(raw), text);

@@ -31,7 +31,8 @@ impl Storage {
         let plain = &bytes[..];
         let not_text = || Error::File {
             name: name.to_owned(),
-            cause: "not a text file; if it is UTF-16 without a byte order mark, give --encoding"
+            cause: "not a text file. A recording needs --audio or --listen, and UTF-16 without a \
+                    byte order mark needs --encoding"
                 .into(),
         };
         let (text, encoding) = match decode_with_encoding(plain, encoding) {
