@@ -51,6 +51,17 @@ pub fn history(directory: &Path) -> Result<Vec<Epoch>, Error> {
     Ok(position.map_err(|cause| Error::file(path, cause))?.history)
 }
 
+/// Removes the hidden, unfinished checkpoints and models of runs that were killed while saving.
+/// A job that is preempted again and again would pile them up.
+pub(crate) fn sweep(directory: &Path) {
+    let starts = [FILE_NAME, yodomi_model::FILE_NAME].map(|name| format!(".{name}."));
+    for entry in directory.read_dir().into_iter().flatten().flatten() {
+        if starts.iter().any(|start| entry.file_name().to_string_lossy().starts_with(start)) {
+            let _ = std::fs::remove_file(entry.path());
+        }
+    }
+}
+
 fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
     path.exists().then(|| std::fs::read(path)).transpose().map_err(|cause| Error::file(path, cause))
 }
@@ -58,8 +69,9 @@ fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
 impl Position {
     /// The index of the epoch with the best dev score; the last of equals.
     pub fn best_epoch(&self) -> Option<usize> {
-        (0..self.history.len())
-            .max_by(|&a, &b| self.history[a].dev.score.total_cmp(&self.history[b].dev.score))
+        // JSON can change a score's last bit, which must not break a tie in a resumed run.
+        let score = |epoch: usize| self.history[epoch].dev.score as f32;
+        (0..self.history.len()).max_by(|&a, &b| score(a).total_cmp(&score(b)))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use rand::{Rng, SeedableRng};
@@ -11,8 +11,6 @@ use yodomi_ops::{Gradients, Params, Random};
 
 use crate::checkpoint::{Checkpoint, Epoch, Position};
 use crate::{Error, Optimiser, Options};
-
-const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(300);
 
 /// A network with its data.
 pub(crate) trait Learner: Sync {
@@ -49,6 +47,15 @@ pub struct Evaluation {
     pub score: f64,
     /// The figures behind it, by name.
     pub figures: BTreeMap<String, f64>,
+}
+
+impl Evaluation {
+    /// Its figures, which must be F1 scores, as a model's card has them.
+    pub(crate) fn for_card(self) -> impl Iterator<Item = (String, f64)> {
+        self.figures
+            .into_iter()
+            .map(|(name, f1)| (format!("{name} F1"), (f1 * 10.0).round() / 10.0))
+    }
 }
 
 impl std::fmt::Display for Evaluation {
@@ -155,7 +162,7 @@ fn run_epoch<L: Learner>(
             position.loss / position.tokens as f64
         ));
         bar.inc(1);
-        if saved.elapsed() >= CHECKPOINT_INTERVAL {
+        if saved.elapsed().as_secs() >= options.checkpoint_seconds {
             state.write(checkpoint, learner.params())?;
             saved = Instant::now();
         }

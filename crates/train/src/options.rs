@@ -33,6 +33,8 @@ pub struct Options {
     pub clip: f32,
     /// The number type of products: f32 or bf16.
     pub precision: Precision,
+    /// The seconds between checkpoints within an epoch.
+    pub checkpoint_seconds: u64,
 }
 
 /// The optimisers.
@@ -70,6 +72,7 @@ impl Default for Options {
             weight_decay: 0.0,
             clip: 1.0,
             precision: Precision::Bf16,
+            checkpoint_seconds: 300,
         }
     }
 }

@@ -78,11 +78,14 @@ impl Recipe {
         table.try_into().map_err(|cause| self.error(cause.to_string().trim().replace('\n', " ")))
     }
 
-    /// What decides the weights: everything but the card.
+    /// What decides the weights: not the card, nor how often they are saved.
     pub(crate) fn fingerprint(&self) -> String {
         let mut table = self.table.clone();
         table.remove("card");
         table.remove("keep-init");
+        if let Some(Value::Table(training)) = table.get_mut("training") {
+            training.remove("checkpoint-seconds");
+        }
         table.to_string()
     }
 

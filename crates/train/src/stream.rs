@@ -48,8 +48,7 @@ pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Er
     let mut learner = LiveLearner { tagger, recipe, options, augmentation, train, lessons, dev };
     let checkpoint = job.output.join(crate::checkpoint::FILE_NAME);
     let best = fit(&mut learner, options, &checkpoint, fingerprint)?;
-    let rounded = |(name, f1): (String, f64)| (format!("{name} F1"), (f1 * 10.0).round() / 10.0);
-    card.scores.extend(best.figures.into_iter().map(rounded));
+    card.scores.extend(best.for_card());
     learner.stored(card)
 }
 

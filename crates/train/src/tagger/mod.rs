@@ -16,7 +16,7 @@ use yodomi_transcript::{Kind, Utterance};
 
 use self::learner::TaggerLearner;
 use crate::data::{self, Set};
-use crate::fit::{Evaluation, Learner, fit};
+use crate::fit::{Learner, fit};
 use crate::fusion::read_part;
 use crate::{Error, Job, Options, Recipe, batches};
 
@@ -177,7 +177,7 @@ pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Er
     learner.calibrate(0)?;
 
     let card = &mut file.card;
-    card.scores.extend(figures_for_card(best));
+    card.scores.extend(best.for_card());
     for set in &dev {
         if let Some(accuracy) = pos_accuracy(&learner.tagger, set) {
             card.scores.insert(
@@ -188,10 +188,6 @@ pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Er
     }
     learner.tagger.store(&mut file, Tagger::NAME).map_err(|cause| recipe.error(cause))?;
     Ok(file)
-}
-
-fn figures_for_card(dev: Evaluation) -> impl Iterator<Item = (String, f64)> {
-    dev.figures.into_iter().map(|(name, f1)| (format!("{name} F1"), (f1 * 10.0).round() / 10.0))
 }
 
 /// The share of a set's tags that the tagger gets right, if both have parts of speech.
