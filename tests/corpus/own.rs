@@ -109,6 +109,8 @@ fn tagging_correcting_and_training_on_elan_files() {
     scratch.fail("train --init mine --train data/train --dev data/dev -o mine", "is an input");
     scratch
         .fail("train --init ja --train data/train --dev data/dev -o other", "not in the language");
+    scratch
+        .fail("train --init eng --train data/train --dev data/dev -o other", "(en, en-open, ja)");
     scratch.fail("train --init en-stream --train data/train --dev data/dev -o other", "no tagger");
     scratch.fail(
         "train --init en-open --train data/train --dev data/dev -o other --set tagger.units=8",
@@ -178,6 +180,11 @@ fn japanese_chat_files() {
     assert!(scratch.read("data/dev/wav.scp").contains("take."));
     scratch.write("new.txt", "明日はなんか公園に行きます。\n");
     assert_eq!(scratch.succeed("clean new.txt --model mine"), "明日は公園に行きます。\n");
+
+    // A new output layer finds nothing until it has learnt.
+    let kinds = "tagger.kinds=['filler','fragment','backchannel','reparandum']";
+    scratch.succeed(&format!("train --init ja --train data/dev --dev data/dev -o more --set {kinds} --set training.epochs=1"));
+    assert!(!scratch.succeed("tag new.txt --model more --no-guards").contains("reparandum"));
 }
 
 /// What `prepare own` makes of `files`, as the training set.

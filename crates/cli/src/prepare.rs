@@ -135,7 +135,9 @@ impl Own {
             duration: if self.no_audio { None } else { Some(&duration) },
         };
         let prepared = own::prepare(&self.source, &options)?;
-        own::SETS.iter().try_for_each(|set| DataDir::withdraw(&self.dir.join(set)))?;
+        if !prepared.sets.is_empty() {
+            own::SETS.iter().try_for_each(|set| DataDir::withdraw(&self.dir.join(set)))?;
+        }
         write(&prepared, &self.dir)?;
         prepared
             .sets

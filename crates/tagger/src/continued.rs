@@ -6,6 +6,9 @@ use yodomi_ops::Builder;
 use crate::tagger::Settings;
 use crate::{Config, Sentence, Tagger};
 
+/// Makes the outside state about as likely as it is in speech.
+const OUTSIDE_BIAS: f32 = 4.0;
+
 impl Tagger {
     /// This tagger with other settings, and an embedding for each new word that `sentences` have
     /// `min-count` times. Each starts as that of an unknown word, so no label changes yet.
@@ -39,6 +42,11 @@ impl Tagger {
         }
         drop(shapes);
         params.copy_overlap(&self.params);
+        if let Some(head) = network.heads.get(self.network.heads.len()) {
+            // A new output layer begins by finding nothing.
+            params.value_mut(head.output.weights).values_mut().fill(0.0);
+            params.value_mut(head.output.bias).values_mut()[0] = OUTSIDE_BIAS;
+        }
         let table = params.value_mut(network.words);
         let unknown = table.row(0).to_vec();
         new_words.for_each(|row| table.row_mut(row).copy_from_slice(&unknown));

@@ -11,7 +11,7 @@ use yodomi_tagger::{Probabilities, Tagger};
 use yodomi_transcript::{Kind, Utterance};
 
 use super::learner::TaggerLearner;
-use super::{Settings, figures_for_card, sentences};
+use super::{Settings, sentences};
 use crate::data::{self, Set};
 use crate::fit::{Evaluation, Learner, fit};
 use crate::{Error, Job, Recipe};
@@ -19,6 +19,8 @@ use crate::{Error, Job, Recipe};
 /// The value of `system` that asks for it.
 pub(crate) const NAME: &str = "fine-tune";
 const DEFAULTS: &str = include_str!("fine-tune.toml");
+/// How many marks of a kind weigh as much as the start's own view of it.
+const START_WORTH: f32 = 50.0;
 /// With fewer findings of a kind on dev, the start's calibration is the better guess.
 const FEWEST_TO_CALIBRATE: usize = 200;
 
@@ -155,11 +157,14 @@ fn open(paths: &[std::path::PathBuf], start: &Tagger) -> Result<Vec<Set>, Error>
 ///
 /// A soft label fixes a word's kind and leaves the repair open, which few people mark. A kind that a
 /// set never marks is not absent from it, so there the start's own probabilities are the targets.
+/// They fade as marks grow many; a few would only teach the model that the kind is rare.
 fn teach(sets: &mut [Set], start: &Tagger, kinds: &[Kind]) -> Result<Vec<Kind>, Error> {
     let mut taught = Vec::new();
     for set in sets {
         let spans = || set.data.utterances.iter().flat_map(|utterance| &utterance.disfluencies);
-        let is_marked = Kind::ALL.map(|kind| spans().any(|span| span.kind == kind));
+        let counts = Kind::ALL.map(|kind| spans().filter(|span| span.kind == kind).count());
+        let is_marked = counts.map(|count| count > 0);
+        let kept = counts.map(|count| START_WORTH / (START_WORTH + count as f32));
         let listed = |marked: bool| -> Vec<&str> {
             let all = Kind::ALL.into_iter().filter(|&kind| {
                 is_marked[kind as usize] == marked && kinds.contains(&kind) != marked
@@ -190,7 +195,7 @@ fn teach(sets: &mut [Set], start: &Tagger, kinds: &[Kind]) -> Result<Vec<Kind>, 
             let labels = analyses.map(|(input, analysis)| {
                 (
                     input.utterance.id.clone(),
-                    targets(input.utterance, analysis.probabilities(), is_marked),
+                    targets(input.utterance, analysis.probabilities(), kept),
                 )
             });
             labels.collect()
@@ -202,16 +207,14 @@ fn teach(sets: &mut [Set], start: &Tagger, kinds: &[Kind]) -> Result<Vec<Kind>, 
     Ok(taught)
 }
 
+/// `kept` is the share of the start's probabilities, `words`, that stays where nothing is marked.
 fn targets(
     utterance: &Utterance,
     mut words: Vec<Probabilities>,
-    is_marked: [bool; Kind::ALL.len()],
+    kept: Probabilities,
 ) -> Vec<SoftLabel> {
     for word in &mut words {
-        word.iter_mut()
-            .zip(is_marked)
-            .filter(|(_, is_marked)| *is_marked)
-            .for_each(|(p, _)| *p = 0.0);
+        word.iter_mut().zip(kept).for_each(|(p, kept)| *p *= kept);
     }
     // Spans come longest first. A word has one kind, besides being in a reparandum.
     for span in &utterance.disfluencies {
@@ -234,8 +237,8 @@ fn card(start: &Card, own: &Card, train: &[Set], [before, after]: [Evaluation; 2
     let or = |own: &str, default: String| if own.is_empty() { default } else { own.to_owned() };
     let names: Vec<_> = train.iter().map(Set::name).collect();
     let mut scores: BTreeMap<_, _> =
-        figures_for_card(before).map(|(name, f1)| (name + " at the start", f1)).collect();
-    scores.extend(figures_for_card(after).chain(own.scores.clone()));
+        before.for_card().map(|(name, f1)| (name + " at the start", f1)).collect();
+    scores.extend(after.for_card().chain(own.scores.clone()));
     Card {
         description: or(
             &own.description,

@@ -84,10 +84,12 @@ pub fn prepare(source: &Path, options: &Options<'_>) -> Result<Prepared> {
             Err(error) => prepared.failures.push(error),
         }
     }
-    let sets = split::assign(&transcripts, options.split).map_err(|cause| {
-        prepared.failures.iter().for_each(|failure| log::error!("{failure}"));
-        Error::content(source, cause)
-    })?;
+    let sets = match split::assign(&transcripts, options.split) {
+        Ok(sets) => sets,
+        Err(cause) if prepared.failures.is_empty() => return Err(Error::content(source, cause)),
+        // What went wrong with the files is the cause.
+        Err(_) => return Ok(prepared),
+    };
     for (transcript, sets) in transcripts.into_iter().zip(sets) {
         transcript.add_to(&mut prepared, sets);
     }
