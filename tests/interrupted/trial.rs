@@ -106,11 +106,12 @@ impl Trial {
             self.earlier(arguments);
             self.check(&old, &new, markers, true, &format!("round {round}, resumed"));
             // Only a kill in the instant between naming a whole file and moving it leaves one.
-            // Training and `cut` remove theirs, which are large.
+            // In a directory of its own, the next run removes it.
             for (name, content) in self.files().iter().filter(|(name, _)| is_hidden(name)) {
                 let is_whole =
-                    !name.contains("safetensors") && new.values().any(|file| file == content);
-                assert!(is_whole || !cfg!(target_os = "linux"), "round {round}: {name} is left");
+                    new.values().any(|file| file == content) || !cfg!(target_os = "linux");
+                let is_swept = name.contains('/') && !name.contains("curves.svg");
+                assert!(is_whole && !is_swept, "round {round}: {name} is left");
                 litter += 1;
             }
         }

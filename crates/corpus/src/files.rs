@@ -32,6 +32,19 @@ pub(crate) fn replace_or_remove(path: &Path, text: &str) -> Result<()> {
     }
 }
 
+/// Removes the hidden copies of the files `names` that runs left in `directory` when they were
+/// killed while saving. A job that is preempted again and again would pile them up.
+pub fn sweep(directory: &Path, names: &[&str]) {
+    for entry in directory.read_dir().into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        // `atomic_write_file` names them `.NAME.XXXXXX`.
+        let parts = name.to_str().and_then(|name| name.strip_prefix('.')?.rsplit_once('.'));
+        if parts.is_some_and(|(name, random)| names.contains(&name) && random.len() == 6) {
+            let _ = std::fs::remove_file(entry.path());
+        }
+    }
+}
+
 /// The lines that are not blank, trimmed, each with its number from 1.
 pub(crate) fn numbered_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let line_end = if text.contains('\n') { '\n' } else { '\r' };

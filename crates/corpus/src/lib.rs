@@ -7,3 +7,4 @@ pub mod prepare;
 
 pub use directory::{Audio, AudioSource, Bundle, DataDir, Listing, Reader, SoftLabel};
 pub use error::{Error, Result};
+pub use files::sweep;

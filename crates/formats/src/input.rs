@@ -105,7 +105,9 @@ impl<'a> Input<'a> {
 }
 
 pub(crate) fn too_large() -> io::Error {
-    io::Error::other("it is larger than 1 GiB, which only plain text, JSON lines and tables of many recordings may be")
+    io::Error::other(
+        "it is larger than 1 GiB, which only plain text, JSON lines and tables of many recordings may be",
+    )
 }
 
 fn refuse_bomb(head: &[u8]) -> io::Result<()> {

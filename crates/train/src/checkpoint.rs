@@ -51,17 +51,6 @@ pub fn history(directory: &Path) -> Result<Vec<Epoch>, Error> {
     Ok(position.map_err(|cause| Error::file(path, cause))?.history)
 }
 
-/// Removes the hidden, unfinished checkpoints and models of runs that were killed while saving.
-/// A job that is preempted again and again would pile them up.
-pub(crate) fn sweep(directory: &Path) {
-    let starts = [FILE_NAME, yodomi_model::FILE_NAME].map(|name| format!(".{name}."));
-    for entry in directory.read_dir().into_iter().flatten().flatten() {
-        if starts.iter().any(|start| entry.file_name().to_string_lossy().starts_with(start)) {
-            let _ = std::fs::remove_file(entry.path());
-        }
-    }
-}
-
 fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
     path.exists().then(|| std::fs::read(path)).transpose().map_err(|cause| Error::file(path, cause))
 }

@@ -57,7 +57,7 @@ pub struct Job {
 /// When the recipe or the data is unusable, the output cannot be written, or training diverges.
 pub fn train(recipe: &Recipe, job: &Job) -> Result<(), Error> {
     std::fs::create_dir_all(&job.output).map_err(|cause| Error::file(&job.output, cause))?;
-    checkpoint::sweep(&job.output);
+    yodomi_corpus::sweep(&job.output, &[checkpoint::FILE_NAME, yodomi_model::FILE_NAME]);
     let model = match recipe.system()? {
         Tagger::NAME => tagger::train(recipe, job)?,
         tagger::fine_tune::NAME => tagger::fine_tune::train(recipe, job)?,

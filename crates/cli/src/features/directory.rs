@@ -62,6 +62,7 @@ pub fn write_in_place(arguments: &Arguments) -> Result<()> {
         return write_shard(arguments, &listing, shard);
     }
     let (mut totals, mut failures) = (Totals::default(), 0);
+    yodomi_corpus::sweep(directory, &[ARCHIVE, "feats.scp", "feats.toml", "cmvn.ark", "cmvn.scp"]);
     let path = directory.join(ARCHIVE);
     let script = write_archive(&path, |archive| {
         let add = |output: Output| output.sums.into_values().try_for_each(|sums| totals.add(sums));

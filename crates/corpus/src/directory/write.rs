@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use yodomi_transcript::{Lang, Utterance, bracket};
 
 use super::{AudioSource, DataDir, soft};
-use crate::files::{replace_or_remove, write_text};
+use crate::files::{replace_or_remove, sweep, write_text};
 use crate::{Error, Result};
 
 const FEATURES: [&str; 3] = ["feats.scp", "cmvn.scp", "feats.toml"];
@@ -59,6 +59,8 @@ impl DataDir {
         ];
         std::fs::create_dir_all(directory).map_err(Error::io(directory))?;
         Self::withdraw(directory)?;
+        let names = files.iter().chain(&more).map(|(name, _)| *name);
+        sweep(directory, &names.chain(["text"]).collect::<Vec<_>>());
         let is_changed = |(name, content): &(&str, String)| {
             BEHIND_FEATURES.contains(name)
                 && std::fs::read(directory.join(name)).unwrap_or_default() != content.as_bytes()
