@@ -35,7 +35,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
     };
     let [stats, score] = COMMANDS;
     let runs = [
-        (stats, "./a.jsonl --marked"),
+        (stats, "./a.jsonl"),
         (score, "./a.jsonl ./a.jsonl ./a.jsonl"),
         (score, "./a.jsonl ./a.jsonl --align"),
     ];

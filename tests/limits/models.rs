@@ -38,3 +38,25 @@ fn no_damage_to_a_counted_model_makes_it_panic() {
         assert!(refused > 0);
     }
 }
+
+#[test]
+fn a_checkpoint_from_past_the_end_of_training_is_refused() {
+    let folder = Folder::with("text", "u we go\n");
+    folder.write("annotations", "u we go\n");
+    folder.write(
+        "recipe.toml",
+        "system = 'lstm-lm'\ntraining.epochs = 1\nlstm-lm = { units = 8, layers = 1 }",
+    );
+    let (train, name) =
+        ("train recipe.toml --train . --dev . -o model", "model/checkpoint.safetensors");
+    folder.run(train).unwrap();
+    let bytes = std::fs::read(folder.0.path().join(name)).unwrap();
+    for (key, value) in [("batches", 99), ("steps", u64::MAX)] {
+        let mut file = ModelFile::parse(&bytes).unwrap();
+        let mut position: serde_json::Value = file.settings("checkpoint").unwrap();
+        (position["history"], position[key]) = (serde_json::json!([]), value.into());
+        file.put_settings("checkpoint", &position).unwrap();
+        folder.write(name, file.to_bytes().unwrap());
+        folder.refuses(train, "it is damaged");
+    }
+}

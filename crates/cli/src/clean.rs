@@ -229,7 +229,7 @@ impl Cleaner<'_> {
                 let count = cleaning.refused().len();
                 log::warn!(
                     "{name}: disfluencies stay in {count} of the utterances, first in {first}, \
-                     because a dependent tier such as %mor counts their words"
+                     because the file's layout depends on their words, as a %mor tier does"
                 );
             }
             match arguments.to.filter(|to| to.format.is_none() || to.format != document.format()) {

@@ -93,7 +93,8 @@ pub(crate) struct Layout {
     pub pieces: Vec<Vec<Piece>>,
     pub mirrors: Vec<Mirror>,
     pub entries: Vec<Entry>,
-    /// Utterances with a dependent tier that counts their words, and where those words begin.
+    /// Utterances with words that the layout depends on, as when a tier counts them, and where
+    /// those words begin.
     pub counted: Vec<(usize, Vec<usize>)>,
 }
 

@@ -25,7 +25,11 @@ pub fn load<T: DeserializeOwned>(file: &ModelFile<'_>, part: &str) -> Result<T, 
     if checksum(&bytes) != file.settings::<Settings>(part)?.checksum {
         return Err(damaged(&"the checksum does not match"));
     }
-    postcard::from_bytes(&bytes).map_err(|error| damaged(&error))
+    postcard::from_bytes(&bytes).map_err(|error| match error {
+        // Postcard drops the message of a type that refuses its value.
+        postcard::Error::SerdeDeCustom => damaged(&"the tables do not agree"),
+        _ => damaged(&error),
+    })
 }
 
 /// Like [`load`], for tables that refer to each other. A checksum finds accidents, but anyone can

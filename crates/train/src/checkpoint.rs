@@ -104,6 +104,9 @@ impl Checkpoint {
             let cause = "this checkpoint was made with other settings or data; choose another output directory, or delete it to start again";
             return Err(Error::file(path, cause));
         }
+        if position.steps.max(position.tokens as u64) > 1 << 60 {
+            return Err(Error::file(path, "it is damaged: no training has come so far"));
+        }
         let names: Vec<String> = params.iter().map(|(name, _)| name.to_owned()).collect();
         let [first, second] = &mut self.optimiser.averages;
         let targets: [Vec<&mut Matrix>; 4] = [

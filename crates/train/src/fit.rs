@@ -128,6 +128,9 @@ fn run_epoch<L: Learner>(
     let random = &mut Random::seed_from_u64(options.seed.rotate_left(32) ^ epoch as u64);
     let batches: Vec<_> =
         learner.plan(random).into_iter().map(|batch| (batch, random.random())).collect();
+    if state.position.batches > batches.len() {
+        return Err(Error::file(checkpoint, "it is damaged: its epoch has no such batch"));
+    }
 
     let style = ProgressStyle::with_template("{prefix} {wide_bar} {msg}, {eta} left")
         .unwrap_or_else(|_| ProgressStyle::default_bar());

@@ -46,8 +46,8 @@ impl Document {
 }
 
 impl Cleaning<'_> {
-    /// The IDs of the utterances that keep a disfluency because a dependent tier,
-    /// such as CHAT's `%mor`, counts its words.
+    /// The IDs of the utterances that keep a disfluency because the file's layout depends on its
+    /// words, as when CHAT's `%mor` counts them.
     pub fn refused(&self) -> &[&str] {
         &self.refused
     }

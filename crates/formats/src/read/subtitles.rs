@@ -59,6 +59,13 @@ pub(super) fn read(source: &str) -> Result<Reading, Fault> {
             shown_utterances.push(reading.utterances.len());
             let utterance = reading.push(timed_excerpt(source, text, cue.time));
             (utterance.time, utterance.speaker) = (Some(cue.time), speaker.clone());
+            // Without its first word, a line with an arrow might look like the times of a cue.
+            if text.contains("-->") {
+                let said = &utterance.text;
+                let openings =
+                    said.lines().map(|line| range_in(said, line.trim_start()).start).collect();
+                reading.layout.counted.push((reading.utterances.len() - 1, openings));
+            }
             let all = range_in(source, turn[0]).start..whole_line(source, last).end;
             if is_rolling || has_paired_tags(&source[all.clone()]) {
                 reading.entry(all);

@@ -61,6 +61,12 @@ fn a_label_outlives_its_words_if_later_cues_need_it() {
 }
 
 #[test]
+fn a_line_of_a_cue_does_not_become_the_times_of_another() {
+    let cue = "1\n00:00:01,000 --> 00:00:02,000\num 3:00 --> noon\n";
+    assert_cleans(cue, cue);
+}
+
+#[test]
 fn rolling_captions_are_not_repetitions() {
     let captions = |first: &str, shown: &str| {
         format!(
