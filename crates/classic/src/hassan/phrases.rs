@@ -14,6 +14,7 @@ use crate::{Error, Lexicon};
 
 /// The most words in a phrase, as in Moses.
 const LONGEST: usize = 7;
+const LONGEST_LINE: usize = 1 << 27;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 /// The sorted hashes of the phrases of two words or more.
@@ -38,13 +39,21 @@ impl Phrases {
         let bytes: Box<dyn Read> =
             if is_gzipped { Box::new(MultiGzDecoder::new(bytes)) } else { Box::new(bytes) };
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-        let mut keys = Vec::new();
-        for (number, line) in (1..).zip(BufReader::new(text).lines()) {
+        let (mut text, mut keys, mut line) = (BufReader::new(text), Vec::new(), String::new());
+        for number in 1_u64.. {
             let fail =
                 |cause: &dyn std::fmt::Display| io::Error::other(format!("line {number}: {cause}"));
-            for row in
-                line.map_err(|cause| fail(&cause))?.split('\r').filter(|row| !row.trim().is_empty())
+            line.clear();
+            match (&mut text)
+                .take(LONGEST_LINE as u64)
+                .read_line(&mut line)
+                .map_err(|cause| fail(&cause))?
             {
+                0 => break,
+                LONGEST_LINE => return Err(fail(&"it is longer than 128 MiB")),
+                _ => {}
+            }
+            for row in line.split('\r').filter(|row| !row.trim().is_empty()) {
                 let (source, _) =
                     row.split_once("|||").ok_or_else(|| fail(&"expected source ||| target"))?;
                 // Moses's tokeniser writes "don't" as "don &apos;t".
@@ -87,6 +96,12 @@ impl Phrases {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_line_without_end_is_refused() {
+        let error = Phrases::parse(BufReader::new(io::repeat(b'a')), |_| true).err().unwrap();
+        assert_eq!(error.to_string(), "line 1: it is longer than 128 MiB");
+    }
 
     #[test]
     fn a_table_gives_the_same_phrases_however_it_was_saved() {
