@@ -96,6 +96,7 @@ fn other_threads_and_an_interruption_give_the_same_model() {
         fail(dir, &format!("{TRAIN} -o whole --set training.seed=2"))
             .contains("other settings or data")
     );
+    assert!(fail(dir, &format!("{TRAIN} -o whole --init reseeded")).contains("another --init"));
 }
 
 #[test]

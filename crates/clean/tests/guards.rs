@@ -107,6 +107,9 @@ fn what_the_text_cannot_prove_is_not_deleted() {
         "Log [ in + in ] the morning, and run `set {F er} on`.",
         "Add [ piri + piri ] sauce. [ Rain, + rain ], go away. [ A horse, + a horse ], my kingdom!",
         "[ Come on, + come on ], we are late. The thing [ is, + is ] it true?",
+        "{F Er} is the symbol for erbium.",
+        "Fold it [ in half, + in half ] again.",
+        "{F うーんと}伸びをした",
         "えんぴつ、{W けしごむ}、のり。{F あ}、{W い}、{F う}、{F え}、お",
         "{W そっか}。{W ろく}、なな、{F エー}定食と{F あー}ちゃん",
     ] {
@@ -119,6 +122,7 @@ fn what_the_text_cannot_prove_is_not_deleted() {
         ("Ask Dr. [ Lee, + {E sorry}, Li ].", "Ask Dr. Li."),
         ("Dr. Patel, {F er}, Dr. Gupta is in.", "Dr. Patel, Dr. Gupta is in."),
         ("{F Um}, the [ kettle, + kettle ] is on.", "The kettle is on."),
+        ("{F Um} is the door open?", "Is the door open?"),
         ("[ We went, + we went ] home.", "We went home."),
         ("So [ he, + they ] left [ on Monday, + {E I mean} today ].", "So they left today."),
     ] {

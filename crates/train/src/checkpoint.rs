@@ -4,11 +4,12 @@ use std::ops::{Deref, DerefMut};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use yodomi_model::{Card, ModelFile, Storage};
+use yodomi_model::{Card, ModelFile, Storage, hash};
 use yodomi_ops::{Matrix, Params};
 
+use crate::data::{self, Set};
 use crate::fit::Evaluation;
-use crate::{Error, Optimiser};
+use crate::{Error, Job, Optimiser, Recipe};
 
 pub(crate) const FILE_NAME: &str = "checkpoint.safetensors";
 const SYSTEM: &str = "checkpoint";
@@ -19,8 +20,8 @@ const PARTS: [&str; 4] = ["weights", "best", "first", "second"];
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) struct Position {
-    /// Stands for the settings and the data.
-    pub fingerprint: String,
+    #[serde(flatten)]
+    pub fingerprint: Fingerprint,
     /// The finished batches of the current epoch.
     pub batches: usize,
     /// Their summed loss and tokens.
@@ -29,6 +30,33 @@ pub(crate) struct Position {
     pub steps: u64,
     /// One for each finished epoch.
     pub history: Vec<Epoch>,
+}
+
+/// Stands for whatever decides the weights.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Fingerprint {
+    #[serde(rename = "fingerprint")]
+    settings_and_data: String,
+    /// The checksum of the model that training started from, if the checkpoint records it.
+    start: Option<u32>,
+}
+
+impl Fingerprint {
+    pub fn new<'a>(recipe: &Recipe, job: &Job, sets: impl Iterator<Item = &'a Set>) -> Self {
+        Self {
+            settings_and_data: format!(
+                "{}# data {:x}",
+                recipe.fingerprint(),
+                data::fingerprint(sets)
+            ),
+            start: Some(hash::checksum(job.init.as_deref().unwrap_or_default())),
+        }
+    }
+
+    fn matches(&self, stored: &Self) -> bool {
+        self.settings_and_data == stored.settings_and_data
+            && stored.start.is_none_or(|start| Some(start) == self.start)
+    }
 }
 
 /// How one epoch went.
@@ -100,8 +128,8 @@ impl Checkpoint {
         let unreadable = |cause| Error::file(path, cause);
         let file = ModelFile::parse(&bytes).map_err(unreadable)?;
         let position: Position = file.settings(SYSTEM).map_err(unreadable)?;
-        if position.fingerprint != self.position.fingerprint {
-            let cause = "this checkpoint was made with other settings or data; choose another output directory, or delete it to start again";
+        if !self.position.fingerprint.matches(&position.fingerprint) {
+            let cause = "this checkpoint was made with other settings or data, or from another --init; choose another output directory, or delete it to start again";
             return Err(Error::file(path, cause));
         }
         if position.steps.max(position.tokens as u64) > 1 << 60 {

@@ -9,7 +9,7 @@ use rand::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
 use yodomi_ops::{Gradients, Params, Random};
 
-use crate::checkpoint::{Checkpoint, Epoch, Position};
+use crate::checkpoint::{Checkpoint, Epoch, Fingerprint, Position};
 use crate::{Error, Optimiser, Options};
 
 /// A network with its data.
@@ -71,7 +71,7 @@ pub(crate) fn fit(
     learner: &mut impl Learner,
     options: &Options,
     checkpoint: &Path,
-    fingerprint: String,
+    fingerprint: Fingerprint,
 ) -> Result<Evaluation, Error> {
     learner.params_mut().set_precision(options.precision);
     let copy = |params: &Params| params.iter().map(|(_, value)| value.clone()).collect();

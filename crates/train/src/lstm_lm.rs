@@ -11,7 +11,8 @@ use yodomi_ops::{Gradients, Params, Random};
 use yodomi_transcript::Kind;
 
 use crate::channel::{refuse_init, tagged};
-use crate::data::{self, Set};
+use crate::checkpoint::Fingerprint;
+use crate::data::Set;
 use crate::fit::{Evaluation, Learner, fit};
 use crate::{Error, Job, Options, Recipe, batches};
 
@@ -40,8 +41,7 @@ pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Er
     training.validate().map_err(|cause| recipe.error(cause))?;
     refuse_init(recipe, job)?;
     let (train, dev) = (Set::open_all(&job.train, false)?, Set::open_all(&job.dev, false)?);
-    let fingerprint =
-        format!("{}# data {:x}", recipe.fingerprint(), data::fingerprint(train.iter().chain(&dev)));
+    let fingerprint = Fingerprint::new(recipe, job, train.iter().chain(&dev));
 
     // The model sees just what the channel will give it: no hesitations, edits or interregna.
     let (train, dev) = (tagged(&train), tagged(&dev));

@@ -14,6 +14,7 @@ use yodomi_stream::network::{Augmentation, Config, Lesson};
 use yodomi_stream::{Event, Label, LiveTagger, Session, Word};
 use yodomi_transcript::{Kind, Utterance, normal_form};
 
+use crate::checkpoint::Fingerprint;
 use crate::data::{self, Set};
 use crate::fit::{Evaluation, Learner, fit};
 use crate::{Error, Job, Options, Recipe, batches};
@@ -42,8 +43,7 @@ pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Er
     let tagger = LiveTagger::new(config, lang, all, start.as_ref(), training.seed)
         .map_err(|cause| recipe.error(cause))?;
 
-    let fingerprint =
-        format!("{}# data {:x}", recipe.fingerprint(), data::fingerprint(train.iter().chain(&dev)));
+    let fingerprint = Fingerprint::new(recipe, job, train.iter().chain(&dev));
     let (options, train, dev) = (&training, &train[..], &dev[..]);
     let mut learner = LiveLearner { tagger, recipe, options, augmentation, train, lessons, dev };
     let checkpoint = job.output.join(crate::checkpoint::FILE_NAME);

@@ -28,6 +28,7 @@ pub(crate) fn is_unproven(line: Line<'_>, found: &Disfluency, tokens: &Range<usi
             || is_in_syllabary(line, tokens);
     }
     is_code(line, found)
+        || found.kind == Kind::Filler && may_be_subject(line, tokens)
         || is_repaired(found)
             && (ends_in_whole_word(line, found.kind, tokens)
                 || may_be_particle(line, tokens)
@@ -48,6 +49,19 @@ fn is_code(line: Line<'_>, found: &Disfluency) -> bool {
     let before = &line.0.text[..found.bytes.start];
     let near = &before[before.ceil_char_boundary(before.len().saturating_sub(CODE_REACH))..];
     near.matches('`').count() % 2 == 1
+}
+
+/// Er is the symbol for erbium; uh means nothing. No comma sets it off, and no question follows.
+fn may_be_subject(line: Line<'_>, tokens: &Range<usize>) -> bool {
+    static VERBS: Words = Words::new("is was means stands");
+    let reach = line.len().min(tokens.end + SPEECH_REACH);
+    let end = (tokens.end..reach).find(|&index| line.follows_stop(index)).unwrap_or(reach);
+    (tokens.start == 0 || line.follows_stop(tokens.start))
+        && line.is_joined(tokens.end)
+        && VERBS.contains(line.word(tokens.end))
+        && !SUBJECTS.contains(line.word(tokens.end + 1))
+        && !line.gap(end).contains('?')
+        && prose::is_punctuated(line, tokens)
 }
 
 /// Non- refundable, step one- open it, an A- in maths, sugar- free: the word is never tried again.
@@ -112,7 +126,7 @@ fn may_be_clause(line: Line<'_>, found: &Disfluency, tokens: &Range<usize>) -> b
         || last.ends_with('-'))
 }
 
-/// Piri piri sauce; rain, rain, go away; a horse, a horse, my kingdom. In punctuated text with no
+/// Piri piri sauce; rain, rain, go away; in half, in half again. In punctuated text with no
 /// hesitation near, a rare word or a whole phrase is said twice on purpose as often as not.
 fn may_be_refrain(line: Line<'_>, found: &Disfluency, tokens: &Range<usize>) -> bool {
     let last = line.word(tokens.end - 1);
@@ -122,7 +136,8 @@ fn may_be_refrain(line: Line<'_>, found: &Disfluency, tokens: &Range<usize>) -> 
         && !last.ends_with('-');
     let is_whole = || {
         tokens.len() > 1
-            && !line.is_joined(tokens.end + tokens.len())
+            && (!line.is_joined(tokens.end + tokens.len())
+                || line.word(tokens.end + tokens.len()) == "again")
             && !line.is_joined(tokens.end)
     };
     let from = tokens.start.saturating_sub(SPEECH_REACH);
@@ -177,7 +192,7 @@ fn may_be_japanese_word(line: Line<'_>, found: &Disfluency, tokens: &Range<usize
         }
         // エー型, あーちゃん, あーあ, うんと安く, えのき.
         Kind::Filler if is_joined => {
-            ["エー", "アー", "うんと"].contains(&&*own)
+            ["エー", "アー", "うんと", "うーんと"].contains(&&*own)
                 || found.p < Some(SURE_JOINED_FILLER)
                     && tokens.len() <= 2
                     && own.ends_with(is_hiragana)

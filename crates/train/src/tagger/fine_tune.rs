@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use yodomi_corpus::SoftLabel;
 use yodomi_features::Settings as FeatureSettings;
 use yodomi_fusion::Fusion;
-use yodomi_model::{Card, Detector, ModelFile, hash};
+use yodomi_model::{Card, Detector, ModelFile};
 use yodomi_ops::Precision;
 use yodomi_tagger::{Probabilities, Tagger};
 use yodomi_transcript::{Kind, Utterance};
 
 use super::learner::TaggerLearner;
 use super::{Settings, sentences};
+use crate::checkpoint::Fingerprint;
 use crate::data::{self, Set};
 use crate::fit::{Evaluation, Learner, fit};
 use crate::{Error, Job, Recipe};
@@ -87,12 +88,7 @@ pub(crate) fn train<'a>(recipe: &Recipe, job: &'a Job) -> Result<ModelFile<'a>, 
     let before = learner.evaluate()?;
     log::info!("before: {before}");
 
-    let fingerprint = format!(
-        "{}# data {:x}, start {:x}",
-        recipe.fingerprint(),
-        data::fingerprint(train.iter().chain(&dev)),
-        hash::checksum(job.init.as_deref().unwrap_or_default())
-    );
+    let fingerprint = Fingerprint::new(recipe, job, train.iter().chain(&dev));
     fit(
         &mut learner,
         &settings.training,

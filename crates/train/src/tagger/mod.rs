@@ -15,6 +15,7 @@ use yodomi_tagger::{Augmentation, Config, CoreFeatures, Sentence, Tagger, TokenI
 use yodomi_transcript::{Kind, Utterance};
 
 use self::learner::TaggerLearner;
+use crate::checkpoint::Fingerprint;
 use crate::data::{self, Set};
 use crate::fit::{Learner, fit};
 use crate::fusion::read_part;
@@ -159,8 +160,7 @@ pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Er
         kinds: &settings.tagger.kinds,
         pooled: false,
     };
-    let fingerprint =
-        format!("{}# data {:x}", recipe.fingerprint(), data::fingerprint(train.iter().chain(&dev)));
+    let fingerprint = Fingerprint::new(recipe, job, train.iter().chain(&dev));
     let best = fit(
         &mut learner,
         &settings.training,
