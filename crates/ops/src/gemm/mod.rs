@@ -228,6 +228,23 @@ mod tests {
     }
 
     #[test]
+    fn the_largest_int8_operands_do_not_saturate() {
+        let x = Matrix::repeat(2, &[1.0; 64]);
+        let w = Matrix::repeat(64, &[1.0, -1.0, 0.5]);
+        for isa in Isa::available() {
+            for packed in [
+                Packed::gather(64, 3, |k| w.row(k), Precision::Int8, isa),
+                Packed::columns_for_isa(w.transposed().values(), 64, 64, Precision::Int8, isa),
+            ] {
+                let mut out = [0.0; 6];
+                packed.add_product(x.values(), 64, &mut out, 3);
+                let is_near = |(got, wanted): (&f32, f32)| (got / wanted - 1.0).abs() < 0.01;
+                assert!(out.iter().zip([64.0, -64.0, 32.0]).all(is_near), "{isa:?}: {out:?}");
+            }
+        }
+    }
+
+    #[test]
     fn overlapping_rows_make_a_convolution() {
         let (signal, w) = (wave(401, 4, 0.7), wave(12, 5, 1.3));
         let windows = signal.values().windows(12).step_by(8).flatten();

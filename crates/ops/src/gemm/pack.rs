@@ -1,7 +1,7 @@
 //! The right operand of a product.
 #![allow(unsafe_code)]
 
-use super::rows::Converted;
+use super::rows::{Converted, Role};
 use super::tile::Layout;
 use super::word::{int8_scale, magnitude_bits, to_bf16, to_int8};
 use super::{Precision, spread};
@@ -57,7 +57,8 @@ impl Packed {
         packed.spread = packed.layout.precision == Precision::Int8;
         let (width, words) = (packed.panel_width(), packed.words());
         for (panel, values) in values.chunks(width * stride).enumerate() {
-            let columns = Converted::new(values, stride, values.len().div_ceil(stride), &packed, 0);
+            let count = values.len().div_ceil(stride);
+            let columns = Converted::new(values, stride, count, &packed, Role::Weights);
             let lines: &mut [u32] = bytemuck::cast_slice_mut(&mut packed.lines);
             let (from, to) = (columns.rows(), &mut lines[panel * words * width..]);
             transpose(from.words, from.row_stride, to, width, from.count, words);
@@ -109,6 +110,11 @@ impl Packed {
                     for row in rows {
                         for (largest, &x) in largest.iter_mut().zip(*row) {
                             *largest = magnitude_bits(x).max(*largest);
+                        }
+                    }
+                    for [a, b] in rows.as_chunks().0.iter().filter(|_| self.layout.limits_pairs) {
+                        for (largest, (a, b)) in largest.iter_mut().zip(a.iter().zip(*b)) {
+                            *largest = magnitude_bits(a + b).max(*largest);
                         }
                     }
                     self.scales = largest.into_iter().map(int8_scale).collect();

@@ -19,6 +19,13 @@ pub(crate) struct Converted<'a> {
     pub(super) scales: Vec<f32>,
 }
 
+/// Which operand is being converted. Columns of weights are rounded as rows of inputs are.
+#[derive(Clone, Copy)]
+pub(super) enum Role {
+    Inputs,
+    Weights,
+}
+
 /// What a kernel reads: word `w` of row `r` is `words[r * row_stride + w * word_stride]`.
 #[derive(Clone, Copy)]
 pub(super) struct Rows<'a> {
@@ -53,7 +60,7 @@ impl<'a> Rows<'a> {
 impl Packed {
     /// The first `count` rows of `x`, which lie `stride` apart.
     pub(crate) fn convert<'a>(&self, x: &'a [f32], stride: usize, count: usize) -> Converted<'a> {
-        Converted::new(x, stride, count, self, self.layout.input_offset)
+        Converted::new(x, stride, count, self, Role::Inputs)
     }
 }
 
@@ -63,12 +70,16 @@ impl<'a> Converted<'a> {
         stride: usize,
         count: usize,
         weights: &Packed,
-        int8_offset: u8,
+        role: Role,
     ) -> Self {
         let (precision, mut scales) = (weights.layout.precision, Vec::new());
         if precision == Precision::F32 {
             return Self { count, words: bytemuck::cast_slice(x).into(), stride, scales };
         }
+        let (int8_offset, limits_pairs) = match role {
+            Role::Inputs => (weights.layout.input_offset, false),
+            Role::Weights => (0, weights.layout.limits_pairs),
+        };
         let (inner, row_words) = (weights.inner, weights.words());
         let mut words = vec![0; count * row_words];
         let mut spread = vec![0.0; if weights.spread { GROUP * inner } else { 0 }];
@@ -95,7 +106,9 @@ impl<'a> Converted<'a> {
                     }
                     let mut inverses = [0.0; GROUP];
                     for (r, inverse) in inverses[..rows.len()].iter_mut().enumerate() {
-                        let scale = int8_scale(largest_bits(row(r)));
+                        let pairs = if limits_pairs { row(r).as_chunks().0 } else { &[] };
+                        let sums = pairs.iter().map(|[a, b]| magnitude_bits(a + b));
+                        let scale = int8_scale(sums.fold(largest_bits(row(r)), u32::max));
                         scales.push(scale);
                         *inverse = 1.0 / scale;
                     }

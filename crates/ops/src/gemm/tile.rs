@@ -37,6 +37,9 @@ pub(super) struct Layout {
     pub panel_width: usize,
     /// Added to int8 inputs, for instructions that want one operand unsigned.
     pub input_offset: u8,
+    /// Whether each pair of int8 weights must also sum to within ±128, so that its products with
+    /// unsigned bytes fit 16 bits. It makes the weights' steps about a third coarser.
+    pub limits_pairs: bool,
     multiply: unsafe fn(&Rows<'_>, &Packed, Output<'_>),
 }
 
@@ -52,12 +55,15 @@ impl Layout {
             precision,
             panel_width,
             input_offset,
+            limits_pairs: false,
             multiply,
         };
         match (isa, wanted) {
             (Isa::Portable, _) => layout(F32, 16, 0, panels::<Portable, 4>),
             #[cfg(target_arch = "x86_64")]
-            (Isa::Avx2, Int8) => layout(Int8, 16, 0, x86::avx2_int8),
+            (Isa::Avx2, Int8) => {
+                Self { limits_pairs: true, ..layout(Int8, 16, 128, x86::avx2_int8) }
+            }
             #[cfg(target_arch = "x86_64")]
             (Isa::Avx2, _) => layout(F32, 16, 0, x86::avx2_f32),
             #[cfg(target_arch = "x86_64")]

@@ -11,12 +11,11 @@ kernel!(Avx2F32: __m256, rows 6,
     |sums, x, w| _mm256_fmadd_ps(x, w, sums));
 entry!(avx2_f32, "avx2,fma", Avx2F32, 2);
 
-// `maddubs` wants its first operand unsigned, so x's signs move to w. With both within ±127
-// its 16-bit sums cannot saturate.
+// `maddubs` adds pairs of products in 16 bits. Packing keeps them from saturating: see `Layout`.
 kernel!(Avx2Int8: __m256i, rows 4,
 |word| _mm256_set1_epi32(word as i32),
 |sums, x, w| {
-    let pairs = _mm256_maddubs_epi16(_mm256_abs_epi8(x), _mm256_sign_epi8(w, x));
+    let pairs = _mm256_maddubs_epi16(x, w);
     _mm256_add_epi32(sums, _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)))
 },
 |sums, [row, column], onto| {
