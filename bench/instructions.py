@@ -16,11 +16,16 @@ LIBRARY = "hold-to-avx2.so"
 TUNABLES = "glibc.cpu.hwcaps=-AVX512F,-AVX512VL,-AVX512BW,-AVX512DQ,-AVX512CD"
 
 
+def is_held() -> bool:
+    """Whether this process sees only AVX2. PyTorch then emulates bf16, far too slowly to try."""
+    return os.environ.get("LD_PRELOAD", "").endswith(LIBRARY)
+
+
 def parse(parser: argparse.ArgumentParser) -> argparse.Namespace:
     """The script's arguments. With --avx2, the script starts again under the restriction."""
     parser.add_argument("--avx2", action="store_true", help="hold both sides to AVX2")
     arguments = parser.parse_args()
-    if not arguments.avx2 or os.environ.get("LD_PRELOAD", "").endswith(LIBRARY):
+    if is_held() or not arguments.avx2:
         return arguments
     with tempfile.TemporaryDirectory() as folder:
         library, source = Path(folder, LIBRARY), Path(__file__).with_name("avx2.c")

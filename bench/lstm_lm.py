@@ -125,7 +125,7 @@ def main() -> None:
     print(f"{'yodomi':34}{ours:8.0f} tokens/s")
     batches = make_batches(text)
     for two_level in (False, True):
-        for bf16 in (False, True):
+        for bf16 in [False] if instructions.is_held() else [False, True]:
             theirs = time_pytorch(batches, two_level, bf16)
             softmax = "adaptive" if two_level else "full"
             name = f"PyTorch {'bf16' if bf16 else 'f32'}, {softmax} softmax"

@@ -71,9 +71,10 @@ def main() -> None:
         results = {
             "PyTorch f32": theirs(model, inputs, arguments.repeats),
             "PyTorch int8": theirs(int8, inputs, arguments.repeats),
-            "PyTorch bf16": theirs(model.bfloat16(), inputs.bfloat16(), arguments.repeats),
             "Yodomi int8": ours(arguments.program, folder, samples, 2 * arguments.repeats),
         }
+        if not instructions.is_held():
+            results["PyTorch bf16"] = theirs(model.bfloat16(), inputs.bfloat16(), arguments.repeats)
         exact = results["PyTorch f32"][1]
         for system, (spent, output) in results.items():
             error = np.linalg.norm(output - exact) / np.linalg.norm(exact)

@@ -63,7 +63,8 @@ def pytorch(job: str, batch: int, threads: int, repeats: int) -> float:
             torch.nn.utils.clip_grad_norm_(parameters, 1.0)
             optimiser.step()
 
-    return min(fastest(lambda: run(False), repeats), fastest(lambda: run(True), repeats))
+    f32 = fastest(lambda: run(False), repeats)
+    return f32 if instructions.is_held() else min(f32, fastest(lambda: run(True), repeats))
 
 
 def onnx_int8(batch: int, threads: int, repeats: int) -> float:
