@@ -24,7 +24,7 @@ use crate::{Config, CoreFeatures, Sentence, TokenInput, readings};
 /// The most letters that the encoder learns to spell; the rest share one unit.
 const LETTER_LIMIT: usize = 250;
 
-const ATTENTION_BYTES: usize = 10 << 20;
+const ATTENTION_BYTES: usize = 20 << 20;
 /// On a CPU, about so many words go through the network at once, so that they stay in the cache;
 const GROUP_WORDS: usize = 256;
 /// but their sentences are a multiple of this, which fills the tiles of a recurrent product.
