@@ -1,4 +1,4 @@
-//! Models whose checksums are right and whose contents are not.
+//! Models and shards whose checksums are right and whose contents are not.
 
 use yodomi_engine::{Engine, LoadOptions};
 use yodomi_model::{ModelFile, hash};
@@ -58,5 +58,25 @@ fn a_checkpoint_from_past_the_end_of_training_is_refused() {
         file.put_settings("checkpoint", &position).unwrap();
         folder.write(name, file.to_bytes().unwrap());
         folder.refuses(train, "it is damaged");
+    }
+}
+
+#[test]
+fn a_shard_with_impossible_counts_is_refused() {
+    let folder = Folder::with("a.bio", "# id = zebra\nuh B-filler\n");
+    folder.run("score a.bio a.bio -o a.shard").unwrap();
+    let bytes = std::fs::read(folder.0.path().join("a.shard")).unwrap();
+    let (header, sound) = bytes.split_at(bytes.iter().position(|&byte| byte == b'\n').unwrap() + 1);
+    let (header, _) = str::from_utf8(header).unwrap().rsplit_once(' ').unwrap();
+    // The recording's name is followed by its number of measures, and the first one's three counts.
+    let at = sound.windows(5).position(|name| name == b"zebra").unwrap() + 5;
+    for (offset, value) in [(0, 0), (3, 9)] {
+        let mut body = sound.to_vec();
+        body[at + offset] = value;
+        folder.write(
+            "a.shard",
+            [format!("{header} {:x}\n", hash::checksum(&body)).as_bytes(), &body].concat(),
+        );
+        folder.refuses("merge a.shard", "a.shard is damaged");
     }
 }

@@ -6,6 +6,8 @@ use crate::{Cause, Coding};
 /// Samples kept behind a decoder that cannot seek, so that overlapping segments do not send it
 /// back to the start: 44 seconds of stereo at 48 kHz.
 const HISTORY_SAMPLES: usize = 1 << 22;
+/// Full scale is 1. Mixing or resampling louder samples than this could give infinity.
+const LOUDEST: f32 = 1e30;
 
 pub(crate) struct Timeline {
     pub name: String,
@@ -37,8 +39,11 @@ impl Timeline {
             self.forget_old_frames();
             let known = self.decoded.len();
             let outcome = self.decoder.decode(&mut self.decoded).and_then(|more| {
-                let finite = self.decoded[known..].iter().fold(true, |ok, x| ok & x.is_finite());
-                if finite { Ok(more) } else { Err(Cause::damaged("a sample is not a number")) }
+                let is_sane =
+                    self.decoded[known..].iter().fold(true, |ok, x| ok & (x.abs() < LOUDEST));
+                is_sane
+                    .then_some(more)
+                    .ok_or_else(|| Cause::damaged("a sample is not a number, or absurdly large"))
             });
             match outcome {
                 Ok(true) => {}

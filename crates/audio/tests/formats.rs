@@ -155,6 +155,8 @@ fn bad_files_get_their_cause() {
     assert!(message(&wav(1, 1, 16, 0, &[])).contains("no audio"));
     assert!(message(&wav(1, 0, 16, 2, &[0, 0])).contains("0 channels"));
     assert!(message(&wav(3, 1, 32, 4, &f32::NAN.to_le_bytes())).contains("not a number"));
+    let huge = [f32::MAX; 2].map(f32::to_le_bytes);
+    assert!(message(&wav(3, 2, 32, 8, huge.as_flattened())).contains("absurdly large"));
     assert!(message(&ramp(16_000)[..40]).contains("cut off"));
     assert!(message(b"a transcript, given by mistake").contains("ffmpeg"));
 }

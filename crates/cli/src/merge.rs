@@ -68,6 +68,11 @@ fn check_complete(sorted: &[ShardFile]) -> Result<()> {
     Ok(())
 }
 
+/// Whether a shard can have counted so many things. Sums of such counts cannot overflow.
+pub fn is_count(count: usize) -> bool {
+    (count as u64) < 1 << 40
+}
+
 /// Whether an output is named as a file for `merge`.
 pub fn is_shard_file(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(EXTENSION))
@@ -129,12 +134,18 @@ impl ShardFile {
     }
 
     pub fn read<T: DeserializeOwned>(&self) -> Result<T> {
+        self.read_if(|_| true)
+    }
+
+    /// For results whose numbers must agree, which a checksum that anyone can make does not show.
+    pub fn read_if<T: DeserializeOwned>(&self, is_sound: impl FnOnce(&T) -> bool) -> Result<T> {
         let name = self.path.display();
         let bytes = std::fs::read(&self.path).with_context(|| format!("cannot read {name}"))?;
         let body = bytes.get(self.header_bytes..);
         let intact = body.filter(|body| format!("{:x}", checksum(body)) == self.checksum);
         intact
             .and_then(|body| postcard::from_bytes(body).ok())
+            .filter(is_sound)
             .with_context(|| format!("{name} is damaged"))
     }
 }

@@ -28,6 +28,8 @@ use crate::merge::{ShardFile, is_shard_file};
 use crate::output::{protect_inputs, write_to};
 use crate::work::ShardArgument;
 
+const MOST_SAMPLES: u32 = 1_000_000;
+
 #[derive(Args)]
 pub struct Arguments {
     /// The truth: a data directory, JSON lines or BIO columns
@@ -53,7 +55,7 @@ pub struct Arguments {
     align: bool,
     /// Resamplings of the paired bootstrap
     #[arg(long, value_name = "N", default_value_t = 2000)]
-    #[arg(value_parser = clap::value_parser!(u32).range(100..=1_000_000))]
+    #[arg(value_parser = clap::value_parser!(u32).range(100..=i64::from(MOST_SAMPLES)))]
     samples: u32,
     /// Form of the results [default: from the name of -o, else table]
     #[arg(long, value_name = "FORMAT")]
@@ -128,9 +130,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 
 /// Adds up the shards' tallies.
 pub fn merge(files: &[ShardFile], output: Option<&Path>) -> Result<()> {
-    let (presentation, mut tallies): (Presentation, Vec<Tally>) = files[0].read()?;
+    let (presentation, mut tallies) =
+        files[0].read_if(|(Presentation { samples, .. }, own): &(_, Vec<Tally>)| {
+            *samples <= MOST_SAMPLES && own.iter().all(|tally| tally.is_sound(&own[0]))
+        })?;
     for file in &files[1..] {
-        let (_, more): (Presentation, Vec<Tally>) = file.read()?;
+        let (_, more) = file.read_if(|(_, more): &(Presentation, Vec<Tally>)| {
+            more.iter().zip(&tallies).all(|(more, first)| more.is_sound(first))
+        })?;
         tallies.iter_mut().zip(more).for_each(|(tally, more)| tally.add(more));
     }
     let form = form_of(output).unwrap_or(presentation.form);

@@ -7,6 +7,7 @@ use yodomi_score::{Counts, Measure, Options, Oracle, Points, Scores, WordErrors}
 use yodomi_transcript::{Kind, Utterance};
 
 use super::pairs::Pairs;
+use crate::merge::is_count;
 
 /// Tokens shown on each side of an error.
 const CONTEXT_TOKENS: usize = 8;
@@ -75,6 +76,28 @@ impl Tally {
             },
             alignment: pairs.alignment,
         }
+    }
+
+    /// Whether one from a file has counts that can be true, for each of the `first` one's measures.
+    pub fn is_sound(&self, first: &Self) -> bool {
+        let (words, points) = self.alignment.clone().unwrap_or_default();
+        let mut counts = (self
+            .recordings
+            .values()
+            .flatten()
+            .flatten()
+            .chain(self.curves.as_flattened())
+            .copied())
+        .chain(self.oracle.map(|oracle| oracle.tokens))
+        .chain(points.iter().flat_map(|points| [points.interruptions, points.boundaries]));
+        self.measures == first.measures
+            && self.recordings.values().all(|counts| counts.len() == self.measures.len())
+            && [words.reference, words.substitutions, words.deletions, words.insertions]
+                .into_iter()
+                .all(is_count)
+            && counts.all(|Counts { reference, hypothesis, correct }| {
+                is_count(reference.max(hypothesis)) && correct <= reference.min(hypothesis)
+            })
     }
 
     /// Adds the next shard.

@@ -100,8 +100,16 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
 pub fn merge(files: &[ShardFile], output: Option<&Path>) -> anyhow::Result<()> {
     let (mut layout, mut all) = (None, Vec::<Counted>::new());
     for file in files {
-        let more: Vec<Counted>;
-        (layout, more) = file.read()?;
+        let more;
+        (layout, more) = file.read_if(|(_, more): &(_, Vec<Counted>)| {
+            let mut rows = more.iter().flat_map(|counted| &counted.speakers);
+            rows.all(|row| {
+                [row.utterances, row.tokens]
+                    .into_iter()
+                    .chain(row.disfluencies)
+                    .all(crate::merge::is_count)
+            })
+        })?;
         for counted in more {
             match all.last_mut().filter(|last| last.place == counted.place) {
                 Some(last) => {
