@@ -66,7 +66,8 @@ fn read(input: &[u8], options: &ReadOptions) -> Outcome {
 
     let cleaning = document.clean(&everything());
     let _ = cleaning.to_retimed_bytes(|seconds| seconds - (seconds - 1.0).clamp(0.0, 1.0));
-    let _ = cleaning.to_document().to_subtitles(input.len().is_multiple_of(2));
+    let left = cleaning.to_document();
+    let _ = left.to_subtitles(input.len().is_multiple_of(2));
     let cleaned = cleaning.to_bytes();
     let same = ReadOptions { format: document.format(), ..ReadOptions::default() };
     use_utterances(document.utterances(), input.len());
@@ -78,8 +79,8 @@ fn read(input: &[u8], options: &ReadOptions) -> Outcome {
         _ => Output::Jsonl,
     };
     write(document, own);
-    // The guess at a legacy encoding can change with the text, and RTTM without words is refused.
-    if str::from_utf8(input).is_ok() && own != Output::Rttm {
+    // The guess at a legacy encoding can change with the text, and a bare header may be refused.
+    if str::from_utf8(input).is_ok() && left.utterances().iter().any(|u| !u.tokens.is_empty()) {
         Document::from_bytes(&cleaned?, "cleaned", &same).expect("a cleaned file reads again");
     }
     Ok(())

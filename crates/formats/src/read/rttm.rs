@@ -1,5 +1,7 @@
 //! NIST's RTTM: `type recording channel start duration word subtype speaker`.
 
+use std::ops::Range;
+
 use yodomi_transcript::bracket::MAX_DEPTH;
 use yodomi_transcript::{Disfluency, Interval, Kind, RepairType};
 
@@ -39,11 +41,13 @@ pub(super) fn read(source: &str) -> Result<Reading, Fault> {
             _ => continue,
         };
         let start = seconds(source, start)?;
-        let time = interval(start, start + seconds(source, duration)?);
+        let mut time = interval(start, start + seconds(source, duration)?);
         let (recording, speaker) = (Some(recording), Some(speaker).filter(|&name| name != "<NA>"));
         if class == "LEXEME" {
             words.push(Word { raw, time: Some(time), speaker, recording });
             lines.push(whole_line(source, row));
+            // A subtype is about its own word, and none that overlaps it.
+            time = interval(middle(time), middle(time));
         }
         // A confidence tells a system's finding from a person's mark.
         let p = fields.get(8).and_then(|p| p.parse().ok()).filter(|p| (0.0..=1.0).contains(p));
@@ -64,6 +68,10 @@ pub(super) fn read(source: &str) -> Result<Reading, Fault> {
     Ok(reading)
 }
 
+fn middle(time: Interval) -> f64 {
+    time.start.midpoint(time.end)
+}
+
 type Voice<'a> = (Option<&'a str>, Option<&'a str>);
 
 /// A mark covers its speaker's words whose middle lies in its time.
@@ -76,7 +84,6 @@ fn place_marks(
         reading.utterances.iter().zip(&reading.layout.pieces).enumerate()
     {
         let voice = (utterance.recording.as_deref(), utterance.speaker.as_deref());
-        let middle = |time: Interval| time.start.midpoint(time.end);
         words.extend(pieces.iter().map(|p| ((voice, p.time.map_or(0.0, middle)), index, &p.bytes)));
     }
     words.sort_by(|(a, ..), (b, ..)| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
@@ -86,7 +93,11 @@ fn place_marks(
         let to = words.partition_point(|(key, ..)| *key <= (voice, time.end));
         allowance = allowance.checked_sub(to - from).ok_or_else(|| Fault::new(TOO_DEEP))?;
         for run in words[from..to].chunk_by(|a, b| a.1 == b.1) {
-            let bytes = run[0].2.start..run[run.len() - 1].2.end;
+            // The middles of words that overlap need not be in the order of the text.
+            let widen = |all: Range<usize>, (.., word): &(_, _, &Range<usize>)| {
+                all.start.min(word.start)..all.end.max(word.end)
+            };
+            let bytes = run.iter().fold(run[0].2.clone(), widen);
             placed.push((run[0].1, Disfluency { bytes, ..mark.clone() }));
         }
     }

@@ -66,6 +66,12 @@ fn a_persons_marks_are_read() {
     let rttm = "EDIT r 1 0 2 <NA> other A <NA>\nLEXEME r 1 0 1 we lex A <NA>\n\
                 LEXEME r 1 1 1 g frag A <NA>\nLEXEME r 1 2 1 uh fp A <NA>\n";
     assert_eq!(marks(rttm), expected);
+    let overlapping = "EDIT r 1 0 9 <NA> other A <NA>\nLEXEME r 1 0 1 we lex A <NA>\n\
+                       LEXEME r 1 1 9 g frag A <NA>\nLEXEME r 1 2 1 go lex A <NA>\n";
+    assert_eq!(
+        marks(overlapping),
+        [(Kind::Reparandum, "we g go".into()), (Kind::Fragment, "g".into())]
+    );
 }
 
 #[test]
