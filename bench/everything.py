@@ -26,8 +26,8 @@ SIZES = [
     inputs.Size("large", 100_000, 3000),
 ]
 MOST_GROWTH = 11
-# Runs are repeated, and the best counts, until they have taken this long.
-REPEAT_SECONDS = 0.5
+# The best of so many runs counts, or of those that begin within so many seconds.
+RUNS, REPEAT_SECONDS = 3, 5
 OUTPUTS = [
     "colour",
     "bracket",
@@ -160,7 +160,7 @@ def measure(case: Case, folder: Path, threads: int, cpu_time: bool) -> Measure |
     environment = os.environ | {"RAYON_NUM_THREADS": str(threads)}
     runs: list[Measure] = []
     begun = time.perf_counter()
-    while not runs or time.perf_counter() - begun < REPEAT_SECONDS and len(runs) < 10:
+    while len(runs) < RUNS and time.perf_counter() - begun < REPEAT_SECONDS:
         shutil.rmtree(folder / "out", ignore_errors=True)
         start, spent = time.perf_counter(), spent_by_children()
         timed = ["/usr/bin/time", "-f", "%M", "sh", "-c", command]

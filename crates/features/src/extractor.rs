@@ -169,7 +169,8 @@ pub fn from_samples(samples: &[f32], sample_rate: u32, kind: Kind) -> Result<Fra
         meter.finish()
     });
     let mut extractor = Extractor::new(kind, sample_rate, level)?;
-    let mut frames = Frames::new(kind.columns());
+    let values = kind.frame_count(samples.len() as u64, sample_rate) * kind.columns();
+    let mut frames = Frames::from_vec(Vec::with_capacity(values), kind.columns());
     extractor.push(samples, &mut frames);
     extractor.finish(&mut frames);
     Ok(frames)

@@ -37,7 +37,24 @@ fn detached<T: Send>(
     };
     *known = Some((std::process::id(), pool));
     drop(known);
-    py.detach(|| pool.install(work)).map_err(|error| PyValueError::new_err(format!("{error:#}")))
+    py.detach(|| pool.install(work)).map_err(value_error)
+}
+
+/// The same on the caller's thread alone, for work that takes less time than waking another.
+fn detached_here<T: Send>(
+    py: Python<'_>,
+    work: impl FnOnce() -> anyhow::Result<T> + Send,
+) -> PyResult<T> {
+    thread_local! {
+        // As the only thread of a pool, it never starts the global one, which a fork would break.
+        static POOL: Option<ThreadPool> =
+            ThreadPoolBuilder::new().num_threads(1).use_current_thread().build().ok();
+    }
+    py.detach(|| POOL.with(|_| work())).map_err(value_error)
+}
+
+fn value_error(error: anyhow::Error) -> PyErr {
+    PyValueError::new_err(format!("{error:#}"))
 }
 
 /// A transcript, and whether it is a recogniser's JSON and not plain text.
@@ -190,7 +207,8 @@ fn features<'py>(
         }
     };
     let frames = detached(py, || {
-        Ok(yodomi_features::from_samples(&bytemuck::pod_collect_to_vec(samples), rate, kind)?)
+        let samples = bytemuck::try_cast_slice(samples).map_err(|cause| anyhow!("{cause}"))?;
+        Ok(yodomi_features::from_samples(samples, rate, kind)?)
     })?;
     Ok((PyByteArray::new(py, bytemuck::cast_slice(frames.as_slice())), frames.columns()))
 }

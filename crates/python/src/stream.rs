@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use yodomi_engine::LoadOptions;
 use yodomi_engine::stream::Options;
 
-use crate::{Choices, clean_options, detached, language};
+use crate::{Choices, clean_options, detached, detached_here, language};
 
 /// The built-in models for live speech, or one model.
 #[pyclass(frozen)]
@@ -52,11 +52,11 @@ pub struct Session(yodomi_engine::stream::Session);
 #[pymethods]
 impl Session {
     fn push(&mut self, py: Python<'_>, line: &str) -> PyResult<()> {
-        detached(py, || Ok(self.0.push_json(line).map(drop)?))
+        detached_here(py, || Ok(self.0.push_json(line).map(drop)?))
     }
 
     fn wait(&mut self, py: Python<'_>, seconds: f64) -> PyResult<()> {
-        detached(py, || {
+        detached_here(py, || {
             self.0
                 .wait(Duration::try_from_secs_f64(seconds).map_err(|e| anyhow!("{seconds}: {e}"))?);
             Ok(())

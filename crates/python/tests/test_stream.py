@@ -14,6 +14,14 @@ class Live(unittest.TestCase):
         self.assertEqual([word["kind"] for word in words[:4]], ["filler", None, None, "reparandum"])
         self.assertEqual(sentence["text"], MEANT)
 
+    def test_a_list_and_an_iterator_give_the_same(self):
+        words = [*SPOKEN.split(), {"start": 1}, "again"]
+        events = list(yodomi.stream(words))
+        self.assertEqual(events, list(yodomi.stream(iter(words))))
+        self.assertEqual([event["line"] for event in events if "line" in event], [8])
+        # The thread that streamed can still hand work to the others.
+        self.assertEqual(yodomi.clean_batch(["Um, yes."] * 600), ["Yes."] * 600)
+
     def test_a_caller_can_revise_and_let_time_pass(self):
         live = yodomi.Stream(lookahead=3, max_delay=2)
         self.assertIsNone(live.timeout)

@@ -6,7 +6,6 @@ as Whisper's. Every function releases the GIL, and raises ValueError for input t
 
 from __future__ import annotations
 
-import gc
 import json
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -15,7 +14,7 @@ from os.path import isfile
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from . import _native
-from ._arguments import Lang, Path, choices, to_json
+from ._arguments import Lang, Path, choices, from_json, to_json
 from ._stream import Stream, stream
 
 if TYPE_CHECKING:
@@ -82,9 +81,8 @@ def tag(
     `audio` is the file of its recording. `model` is a built-in model's name or a model's file.
     With `listen`, pretrained recognisers time the words and find the fillers that are not written.
     """
-    utterances: list[Utterance] = json.loads(
-        _engine(model, listen, audio).tag(_encoded([transcript]), audio, lang)[0]
-    )
+    arrays = _engine(model, listen, audio).tag(_encoded([transcript]), audio, lang)
+    utterances: list[Utterance] = from_json(arrays)[0]
     return utterances
 
 
@@ -108,15 +106,7 @@ def tag_batch(
     lang: Lang | None = None,
 ) -> list[list[Utterance]]:
     """`tag` for each transcript, on all cores."""
-    arrays = _engine(model).tag(_encoded(transcripts), None, lang)
-    # The collector would walk these many new objects again and again, and none is garbage.
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        return [json.loads(array) for array in arrays]
-    finally:
-        if collecting:
-            gc.enable()
+    return from_json(_engine(model).tag(_encoded(transcripts), None, lang))
 
 
 def clean(transcript: Transcript, audio: Path | None = None, **options: Any) -> Transcript:
@@ -145,7 +135,7 @@ def clean_batch(
     removal = choices(remove, threshold, keep, fillers)
     cleaned = _engine(model, listen, audio).clean(encoded, audio, lang, removal)
     results: list[Any] = [
-        json.loads(text) if is_json else text
+        from_json([text])[0] if is_json else text
         for text, (_, is_json) in zip(cleaned, encoded, strict=True)
     ]
     return results
@@ -220,6 +210,8 @@ def features(
     if signal.dtype.kind == "i":
         if signal.itemsize > 4:
             raise ValueError("64-bit samples have no usual full scale; give int16 or floats")
-        signal = signal / -float(np.iinfo(signal.dtype).min)
-    values, columns = _native.features(signal.astype(np.float32, copy=False).tobytes(), rate, kind)
+        signal = np.divide(signal, -float(np.iinfo(signal.dtype).min), dtype=np.float32)
+    data = signal.astype(np.float32, copy=False).tobytes()
+    del signal  # An hour of it is 230 MB.
+    values, columns = _native.features(data, rate, kind)
     return np.frombuffer(values, np.float32).reshape(-1, columns)

@@ -1,5 +1,6 @@
-"""Python's arguments, as the compiled half takes them."""
+"""Python's values as the compiled half takes them, and back."""
 
+import gc
 import json
 from collections.abc import Iterable
 from os import PathLike
@@ -9,14 +10,25 @@ Path = str | PathLike[str]
 Lang = Literal["en", "ja"]
 
 
-def to_json(value: dict[str, Any]) -> str:
-    def plain(number: Any) -> Any:
-        # Recognisers leave NumPy's numbers in their results.
-        if not hasattr(number, "tolist"):
-            raise TypeError(f"{type(number).__name__} has no JSON form")
-        return number.tolist()
+def _plain(number: Any) -> Any:
+    # Recognisers leave NumPy's numbers in their results.
+    if not hasattr(number, "tolist"):
+        raise TypeError(f"{type(number).__name__} has no JSON form")
+    return number.tolist()
 
-    return json.dumps(value, default=plain)
+
+to_json = json.JSONEncoder(default=_plain).encode
+
+
+def from_json(texts: Iterable[str]) -> list[Any]:
+    # The collector would walk these many new objects again and again, and none is garbage.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return [json.loads(text) for text in texts]
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _words(words: Iterable[str]) -> list[str]:

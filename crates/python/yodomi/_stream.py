@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import count
 from os import fspath
@@ -77,7 +77,22 @@ def stream(words: Iterable[Word], **options: Any) -> Iterator[Event]:
     A word that is refused gives an error event. The words are read on a thread of their own, so
     that `max_delay` holds while their source is silent.
     """
-    return _run(Stream(**options), words.split() if isinstance(words, str) else words)
+    words = words.split() if isinstance(words, str) else words
+    return (_replay if isinstance(words, Sequence) else _run)(Stream(**options), words)
+
+
+def _push(session: Stream, line: int, word: Word) -> list[Event]:
+    try:
+        return session.push(word)
+    except (TypeError, ValueError) as error:
+        return [{"event": "error", "line": line, "message": str(error)}]
+
+
+def _replay(session: Stream, words: Iterable[Word]) -> Iterator[Event]:
+    """Words that are all there are never waited for, so they need no thread."""
+    for line, word in enumerate(words, 1):
+        yield from _push(session, line, word)
+    yield from session.flush()
 
 
 def _run(session: Stream, words: Iterable[Word]) -> Iterator[Event]:
@@ -95,10 +110,7 @@ def _run(session: Stream, words: Iterable[Word]) -> Iterator[Event]:
                 if isinstance(answer, StopIteration):
                     return
                 raise answer
-            try:
-                yield from session.push(*answer)
-            except (TypeError, ValueError) as error:
-                yield {"event": "error", "line": line, "message": str(error)}
+            yield from _push(session, line, *answer)
     finally:
         reader.close()
 

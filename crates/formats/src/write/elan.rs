@@ -82,7 +82,10 @@ fn add_tiers(source: &str, utterances: &[Utterance], with_text: bool) -> Result<
 
     let last = |name: &str| elements.iter().rfind(|element| element.name == name);
     let order = last("TIME_ORDER").ok_or_else(|| Fault::new("the ELAN file has no TIME_ORDER"))?;
-    let in_style = |text: String| text.replace('\n', newline_of(source));
+    let in_style = |text: String| match newline_of(source) {
+        "\n" => text,
+        other => text.replace('\n', other),
+    };
     let mut splices = Splices::default();
     match order.content {
         Some(content) => splices.insert(range_in(source, content.trim_end()).end, in_style(slots)),
