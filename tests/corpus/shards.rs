@@ -210,3 +210,12 @@ fn folds_from_other_jobs_give_the_same_channel_unless_they_are_outdated() {
     assert!(scratch.bytes("parts/model.safetensors") == scratch.bytes("whole/model.safetensors"));
     assert_eq!(train("-o parts --set channel.search.candidates=2"), 0);
 }
+
+#[test]
+fn the_parts_of_a_file_share_one_warning() {
+    let line = format!("Это не английский{}\n", ".".repeat(2000));
+    let scratch = Scratch::with(&[("long.txt", &line.repeat(1200))]);
+    let log = String::from_utf8(scratch.run("tag long.txt --to text", 0).stderr).unwrap();
+    assert_eq!(log.matches("no model knows").count(), 2, "{log}");
+    assert!(log.contains("the language of 1200 utterances"), "{log}");
+}

@@ -13,6 +13,7 @@ use yodomi_transcript::Utterance;
 
 use crate::batch::for_each_part;
 use crate::directory::{self, Part};
+use crate::foreign::Foreign;
 use crate::input::{Documents, documents};
 use crate::listening::ListenArguments;
 use crate::models::ModelArguments;
@@ -57,6 +58,7 @@ pub struct LabelArguments {
 pub struct Labeller<'a> {
     arguments: &'a LabelArguments,
     engine: Engine,
+    foreign: Foreign,
 }
 
 impl LabelArguments {
@@ -70,7 +72,7 @@ impl LabelArguments {
             true => self.model.listening_engine(&self.recognisers)?,
             false => self.model.engine()?,
         };
-        Ok(Labeller { arguments: self, engine })
+        Ok(Labeller { arguments: self, engine, foreign: Foreign::default() })
     }
 
     /// Whether an input must be labelled as a whole, since it goes with one recording.
@@ -189,16 +191,9 @@ impl Labeller<'_> {
                 .flat_map(|utterance| &mut utterance.tokens)
                 .for_each(|token| token.time = None);
         }
-        let mut foreign = utterances
-            .iter()
-            .filter(|u| !u.tokens.is_empty() && self.engine.model_for(u.lang).is_none());
-        if let Some(first) = foreign.next() {
-            let (id, more) = (&first.id, foreign.count());
-            let others = if more > 0 { format!(" and {more} more") } else { String::new() };
-            log::warn!(
-                "{name}: no model knows the language of utterance {id}{others}, so nothing is marked there; --lang overrides the language"
-            );
-        }
+        let is_foreign =
+            |u: &&Utterance| !u.tokens.is_empty() && self.engine.model_for(u.lang).is_none();
+        self.foreign.add(name, utterances.iter().filter(is_foreign));
     }
 }
 

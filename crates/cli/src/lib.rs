@@ -6,6 +6,7 @@ mod cut;
 mod data;
 mod directory;
 mod features;
+mod foreign;
 pub mod input;
 mod labeller;
 mod listening;
