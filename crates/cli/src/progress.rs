@@ -71,6 +71,7 @@ impl Progress {
             bar.set_position((share * BAR_STEPS as f64) as u64);
             bar.set_message(message);
         } else if self.display == Display::Lines
+            && share < 0.999
             && elapsed >= state.last_line + (elapsed / 4).clamp(shortest, longest)
         {
             state.last_line = elapsed;
