@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import soundfile
+import soundfile  # type: ignore[import-untyped]
 from transcripts import FORMATS, all_words, csj, json_lines, timed
 
 # Listening is so much slower that it gets this share of the recording.

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-import soundfile
+import soundfile  # type: ignore[import-untyped]
 import yodomi
 
 
