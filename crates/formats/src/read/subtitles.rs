@@ -59,12 +59,9 @@ pub(super) fn read(source: &str) -> Result<Reading, Fault> {
             shown_utterances.push(reading.utterances.len());
             let utterance = reading.push(timed_excerpt(source, text, cue.time));
             (utterance.time, utterance.speaker) = (Some(cue.time), speaker.clone());
-            // Without its first word, a line with an arrow might look like the times of a cue.
-            if text.contains("-->") {
-                let said = &utterance.text;
-                let openings =
-                    said.lines().map(|line| range_in(said, line.trim_start()).start).collect();
-                reading.layout.counted.push((reading.utterances.len() - 1, openings));
+            let needed = keeping_from_times(&utterance.text);
+            if !needed.is_empty() {
+                reading.layout.counted.push((reading.utterances.len() - 1, needed));
             }
             let all = range_in(source, turn[0]).start..whole_line(source, last).end;
             if is_rolling || has_paired_tags(&source[all.clone()]) {
@@ -213,4 +210,16 @@ fn timed_excerpt(source: &str, text: &str, time: Interval) -> Excerpt {
     }
     excerpt.push(source, &text[from..], Escape::Cue, (from > 0).then(|| interval(start, time.end)));
     excerpt
+}
+
+/// The places in a cue's text that must stay, lest a line come to look like the times of a cue:
+/// the start of one with an arrow, and whatever parts the strokes of an arrow from its head.
+fn keeping_from_times(said: &str) -> Vec<usize> {
+    let needed = |line: &str| {
+        let (line, start) = (line.trim_start(), range_in(said, line.trim_start()).start);
+        let arrow = line.find('-').zip(line.rfind('>')).filter(|(tail, head)| tail < head);
+        let (tail, head) = arrow.filter(|_| line.contains("-->") || line.contains(':'))?;
+        Some([start].into_iter().chain(start + tail..start + head))
+    };
+    said.lines().filter_map(needed).flatten().collect()
 }
