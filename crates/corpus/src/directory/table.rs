@@ -8,6 +8,9 @@ use rustc_hash::FxHashMap;
 use crate::files::{numbered_lines, read_text};
 use crate::{Error, Result};
 
+/// The times that a table may hold.
+pub(super) const SECONDS: Range<f64> = 0.0..1e9;
+
 pub(super) struct Table {
     path: PathBuf,
     content: String,
@@ -79,7 +82,7 @@ impl<'a> Row<'a> {
     }
 
     pub fn seconds(&self, field: &str) -> Result<f64> {
-        let seconds = field.parse().ok().filter(|seconds| (0.0..1e9).contains(seconds));
+        let seconds = field.parse().ok().filter(|seconds| SECONDS.contains(seconds));
         seconds.ok_or_else(|| self.error(format!("\"{field}\" is not a time in seconds")))
     }
 }

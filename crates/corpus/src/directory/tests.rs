@@ -60,3 +60,22 @@ fn errors_name_the_file_line_and_cause() {
         assert!(message.contains(expected), "{message}");
     }
 }
+
+#[test]
+fn what_could_not_be_read_back_is_not_written() {
+    let refusal = |change: &dyn Fn(&mut Utterance)| {
+        let mut data = read(&[("text", "a uh yes")]).unwrap();
+        change(&mut data.utterances[0]);
+        let directory = tempfile::tempdir().unwrap();
+        let message = data.write(directory.path()).unwrap_err().to_string();
+        assert_eq!(directory.path().read_dir().unwrap().count(), 0);
+        message
+    };
+    for (start, end) in [(1.0, 1e9), (1.0, 1e308), (-1.0, 2.0), (3.0, 2.0), (f64::NAN, 2.0)] {
+        let message = refusal(&|u| u.time = Some(Interval { start, end }));
+        assert!(message.contains("a cannot be spoken from"), "{message}");
+    }
+    let late = Some(Interval { start: 1.0, end: 1e12 });
+    assert!(refusal(&|u| u.tokens[1].time = late).contains("a cannot be spoken from 1.0 to"));
+    assert!(refusal(&|u| u.id = "\u{feff}".into()).contains("cannot be an ID"));
+}

@@ -5,8 +5,9 @@ use std::fmt::Write;
 use std::path::Path;
 
 use rayon::prelude::*;
-use yodomi_transcript::{Lang, Utterance, bracket};
+use yodomi_transcript::{Interval, Lang, Utterance, bracket};
 
+use super::table::SECONDS;
 use super::{AudioSource, DataDir, soft};
 use crate::files::{replace_or_remove, sweep, write_text};
 use crate::{Error, Result};
@@ -20,7 +21,8 @@ impl DataDir {
     /// those with nothing to hold are removed, and so are features that no longer fit.
     ///
     /// # Errors
-    /// When a name is repeated or holds white space, a text has a line break, or writing fails.
+    /// When a name is repeated or holds white space, a text has a line break, a time is
+    /// impossible, or writing fails.
     pub fn write(&self, directory: &Path) -> Result<()> {
         self.write_with(directory, Vec::new())
     }
@@ -96,8 +98,9 @@ impl DataDir {
     }
 }
 
+/// A zero-width space at the start of a file would be read as its byte order mark.
 fn is_name(name: &str) -> bool {
-    !name.is_empty() && !name.contains(char::is_whitespace)
+    !name.is_empty() && !name.contains(|c: char| c.is_whitespace() || c == '\u{feff}')
 }
 
 fn check_storable(sorted: &[&Utterance]) -> std::result::Result<(), String> {
@@ -112,8 +115,19 @@ fn check_storable(sorted: &[&Utterance]) -> std::result::Result<(), String> {
         if utterance.text.contains(['\n', '\r']) {
             return Err(format!("the text of {} has a line break", utterance.id));
         }
+        if let Some(Interval { start, end }) = impossible_time(utterance) {
+            return Err(format!("{} cannot be spoken from {start:?} to {end:?} s", utterance.id));
+        }
     }
     Ok(())
+}
+
+/// One that could not be read back. Words that are early or run backwards are mended in writing.
+fn impossible_time(utterance: &Utterance) -> Option<Interval> {
+    let fits = |seconds: f64| SECONDS.contains(&rounded(seconds));
+    let segment = utterance.time.filter(|t| !(fits(t.start) && fits(t.end) && t.start <= t.end));
+    let mut words = utterance.tokens.iter().filter_map(|token| token.time);
+    segment.or_else(|| words.find(|time| !fits(time.start.max(time.end).max(0.0))))
 }
 
 fn speaker_table(sorted: &[&Utterance]) -> String {
