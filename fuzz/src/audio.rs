@@ -7,7 +7,7 @@ use yodomi_cut::list::{self, Format};
 use yodomi_cut::{Joins, Source};
 
 use crate::Outcome;
-use crate::scratch::{Scratch, fixture};
+use crate::scratch::{Scratch, fixture, sections};
 
 /// A few bytes can truly hold hours of silence, so decoding stops here.
 const MOST_SAMPLES: usize = 1 << 17;
@@ -101,13 +101,17 @@ pub fn container_seeds() -> Vec<Vec<u8>> {
     ["flac", "mp3", "m4a", "ogg", "opus", "webm"].map(read).into()
 }
 
+/// A list, and perhaps a frame rate.
 pub fn cut_list(input: &[u8]) -> Outcome {
     let scratch = Scratch::new();
     let sound = wav(&[format(1, 1, 8, &[]), chunk(b"data", &[0; 16_000])]);
     let mut source = Source::open(&scratch.write("sound.wav", sound))?;
-    let cuts = list::read(&scratch.write("list", input), &mut source, None)?;
+    let mut sections = sections(input);
+    let path = scratch.write("list", sections.next().unwrap_or_default());
+    let rate = sections.next().and_then(|rate| String::from_utf8_lossy(rate).trim().parse().ok());
+    let cuts = list::read(&path, &mut source, rate)?;
     for format in [Format::Audacity, Format::Csv, Format::Edl] {
-        list::write(&cuts, format, &source, None, false);
+        list::write(&cuts, format, &source, rate, false);
     }
     Ok(source.write_wav(&cuts, &Joins::default(), sink())?)
 }

@@ -80,3 +80,18 @@ fn a_shard_with_impossible_counts_is_refused() {
         folder.refuses("merge a.shard", "a.shard is damaged");
     }
 }
+
+#[test]
+fn a_shard_with_sums_of_other_features_is_refused() {
+    let folder = Folder::with("a.ark", "");
+    let vector = |length: u8| [vec![length], vec![0; 8 * usize::from(length)]].concat();
+    for (sums, squares, cause) in [(3, 3, "no utterance"), (3, 2, "damaged"), (2, 2, "damaged")] {
+        // Pitch, no entries, one speaker's name, utterance, rate, frames and sums, and no failures.
+        let body =
+            [&b"\x01\0\x01\x01s\x01u\x01"[..], &[0; 8], &vector(sums), &vector(squares), &[0]];
+        let (version, sum) = (env!("CARGO_PKG_VERSION"), hash::checksum(&body.concat()));
+        let header = format!("yodomi-shard {version} features 0 1/1 {sum:x}\n");
+        folder.write("a.shard", [header.into_bytes(), body.concat()].concat());
+        folder.refuses("merge a.shard", cause);
+    }
+}

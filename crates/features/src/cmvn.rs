@@ -33,6 +33,11 @@ impl CmvnStats {
         self.sums.len()
     }
 
+    /// Whether both kinds of sum have this length, which deserialising does not ensure.
+    pub fn has_columns(&self, columns: usize) -> bool {
+        self.sums.len() == columns && self.sums_of_squares.len() == columns
+    }
+
     /// The number of frames seen.
     pub fn frame_count(&self) -> f64 {
         self.count

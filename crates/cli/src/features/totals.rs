@@ -10,7 +10,7 @@ use yodomi_features::kaldi;
 use yodomi_features::{CmvnStats, Kind, Settings};
 
 use super::{write_archive, write_text};
-use crate::merge::ShardFile;
+use crate::merge::{ShardFile, is_count};
 
 pub const ARCHIVE: &str = "feats.ark";
 
@@ -33,6 +33,13 @@ pub struct Partial {
     pub entries: Vec<(String, u64)>,
     pub sums: Vec<Sums>,
     pub failures: usize,
+}
+
+impl Partial {
+    fn is_sound(&self) -> bool {
+        is_count(self.failures)
+            && self.sums.iter().all(|sums| sums.stats.has_columns(self.kind.columns()))
+    }
 }
 
 /// Each speaker's sums.
@@ -79,16 +86,17 @@ impl Totals {
 /// Joins the shards' archives into the features of the directory that they lie in.
 pub fn merge(files: &[ShardFile]) -> Result<()> {
     let directory = files[0].path.parent().unwrap_or(Path::new(""));
-    let (mut totals, mut kind, mut failures) = (Totals::default(), Kind::Full, 0);
+    let (mut totals, mut failures) = (Totals::default(), 0);
+    let kind = files[0].read::<Partial>()?.kind;
     let script = write_archive(&directory.join(ARCHIVE), |archive| {
         for file in files {
-            let partial: Partial = file.read()?;
+            let partial = file.read_if(|own: &Partial| own.kind == kind && own.is_sound())?;
             let path = file.path.with_extension("ark");
             let source =
                 File::open(&path).and_then(|source| archive.append(source, &partial.entries));
             source.with_context(|| format!("cannot copy {}", path.display()))?;
             partial.sums.into_iter().try_for_each(|sums| totals.add(sums))?;
-            (kind, failures) = (partial.kind, failures + partial.failures);
+            failures += partial.failures;
         }
         ensure!(!archive.is_empty(), "{}: no utterance gave features", directory.display());
         Ok(())
