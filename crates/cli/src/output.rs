@@ -10,6 +10,9 @@ use atomic_write_file::AtomicWriteFile;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
+/// Large writes let the system give a file its memory in large pieces.
+const FILE_BUFFER_BYTES: usize = 1 << 20;
+
 /// Lets `write` fill the file at `path`, or standard output for `None` and `-`.
 /// A file appears only once it is complete, and is compressed if its name ends in `.gz`.
 pub fn write_to(
@@ -28,7 +31,7 @@ pub fn write_to(
     }
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let mut file = AtomicWriteFile::open(target).with_context(cannot_write)?;
-    let mut out = BufWriter::new(&mut file);
+    let mut out = BufWriter::with_capacity(FILE_BUFFER_BYTES, &mut file);
     if is_gzip(path) {
         let mut compressed = GzEncoder::new(&mut out, Compression::default());
         write(&mut compressed)?;

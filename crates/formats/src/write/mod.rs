@@ -163,7 +163,7 @@ impl<W: Write> Writer<W> {
     /// As for [`Writer::write`].
     pub fn finish(mut self) -> Result<(), Error> {
         if self.output == Output::Html {
-            self.out.write_all(page::render(&self.held, self.audio.as_ref()).as_bytes())?;
+            page::write(&mut self.out, &self.held, self.audio.as_ref())?;
         } else if let Some(document) = self.held.pop() {
             self.write_whole(&document)?;
         }

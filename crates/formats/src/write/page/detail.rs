@@ -1,5 +1,8 @@
 //! The sound that a page plays and draws.
 
+use std::fmt::{self, Formatter};
+
+use base64::display::Base64Display;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 /// A recording, and what the model heard in it.
@@ -28,21 +31,23 @@ pub struct TokenAttention {
 }
 
 impl PageAudio {
-    /// The player, the canvas, and the data that the page's script draws on it.
-    pub(super) fn elements(&self) -> String {
+    /// Writes the player, the canvas, and the data that the page's script draws on it.
+    pub(super) fn write_elements(&self, out: &mut Formatter) -> fmt::Result {
         let attention: Vec<_> = (self.attention.iter())
             .map(|token| {
                 (&token.utterance, &token.text, token.start, BASE64_STANDARD.encode(&token.weights))
             })
             .collect();
-        let data = serde_json::json!({ "picture": BASE64_STANDARD.encode(self.picture.as_flattened()), "attention": attention });
-        format!(
+        write!(
+            out,
             "<audio controls src=\"data:audio/wav;base64,{}\"></audio>\n\
              <div id=\"detail\" hidden><canvas></canvas></div>\n\
-             <script id=\"heard\" type=\"application/json\">{}</script>",
-            BASE64_STANDARD.encode(&self.file),
+             <script id=\"heard\" type=\"application/json\">\
+             {{\"attention\":{},\"picture\":\"{}\"}}</script>",
+            Base64Display::new(&self.file, &BASE64_STANDARD),
             // No transcript can close the script element.
-            data.to_string().replace('<', "\\u003c"),
+            serde_json::json!(attention).to_string().replace('<', "\\u003c"),
+            Base64Display::new(self.picture.as_flattened(), &BASE64_STANDARD),
         )
     }
 }

@@ -2,6 +2,8 @@
 
 mod detail;
 
+use std::{fmt, io};
+
 pub use detail::{PageAudio, TokenAttention};
 use yodomi_clean::{CleanOptions, Fate, Plan, plan};
 use yodomi_transcript::{Kind, Lang, Utterance};
@@ -13,18 +15,23 @@ fn escaped(text: &str) -> String {
     Escape::Xml.encode(text)
 }
 
-pub(super) fn render(documents: &[Document], audio: Option<&PageAudio>) -> String {
+pub(super) fn write(
+    out: &mut impl io::Write,
+    documents: &[Document],
+    audio: Option<&PageAudio>,
+) -> io::Result<()> {
     let names: Vec<_> = documents.iter().map(Document::name).collect();
     let title = escaped(&names.join(", "));
     let legend: String =
         Kind::ALL.iter().map(|kind| format!("<span class=\"{kind}\">{kind}</span> ")).collect();
     let sections: String = documents.iter().map(section).collect();
-    format!(
+    write!(
+        out,
         include_str!("page.html"),
         title = title,
         style = include_str!("page.css"),
         legend = legend,
-        player = audio.map(PageAudio::elements).unwrap_or_default(),
+        player = fmt::from_fn(|out| audio.map_or(Ok(()), |audio| audio.write_elements(out))),
         sections = sections,
         script = concat!(include_str!("page.js"), include_str!("detail.js")),
     )
