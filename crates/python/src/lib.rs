@@ -1,4 +1,4 @@
-//! The compiled half of the Python package. It trades in strings and bytes, and
+//! The compiled half of the Python package. It trades in strings and arrays, and
 //! `yodomi/__init__.py` makes Python's objects of them.
 
 mod cutting;
@@ -9,9 +9,9 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::anyhow;
+use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
 use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyByteArray;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use yodomi_clean::CleanOptions;
@@ -188,14 +188,14 @@ impl Engine {
     }
 }
 
-/// The frames of f32 samples, as f32 bytes, and their number of columns.
+/// The frames of contiguous samples. Neither is copied.
 #[pyfunction]
 fn features<'py>(
     py: Python<'py>,
-    samples: &[u8],
+    samples: PyReadonlyArray1<f32>,
     rate: u32,
     kind: &str,
-) -> PyResult<(Bound<'py, PyByteArray>, usize)> {
+) -> PyResult<Bound<'py, PyArray2<f32>>> {
     let kind = match kind {
         "fbank" => Kind::Fbank,
         "pitch" => Kind::Pitch,
@@ -206,11 +206,10 @@ fn features<'py>(
             )));
         }
     };
-    let frames = detached(py, || {
-        let samples = bytemuck::try_cast_slice(samples).map_err(|cause| anyhow!("{cause}"))?;
-        Ok(yodomi_features::from_samples(samples, rate, kind)?)
-    })?;
-    Ok((PyByteArray::new(py, bytemuck::cast_slice(frames.as_slice())), frames.columns()))
+    let samples = samples.as_slice()?;
+    let frames = detached(py, || Ok(yodomi_features::from_samples(samples, rate, kind)?))?;
+    let shape = [frames.len(), frames.columns()];
+    PyArray1::from_vec(py, frames.into_vec()).reshape(shape)
 }
 
 /// Runs the `yodomi` command, and returns its exit status.

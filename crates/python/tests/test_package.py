@@ -69,6 +69,19 @@ class Package(unittest.TestCase):
                 yodomi.features(samples, 8000), np.load(f"{folder}/chirp.npy")
             )
 
+    def test_features_do_not_depend_on_how_the_samples_are_stored(self):
+        samples = np.sin(np.arange(4000, dtype=np.float32) ** 1.3 / 50)
+        expected = yodomi.features(samples, 8000)
+        self.assertTrue(expected.flags.writeable)
+        for stored in [
+            np.stack([samples, -samples], axis=1)[:, 0],
+            samples.astype(">f4"),
+            np.frombuffer(b"x" + samples.tobytes(), np.float32, offset=1),
+            samples.tolist(),
+        ]:
+            np.testing.assert_array_equal(yodomi.features(stored, 8000), expected)
+        self.assertEqual(yodomi.features(samples[:0], 8000).shape, (0, 123))
+
     def test_bad_input_is_a_value_error(self):
         for call, cause in [
             (lambda: yodomi.tag("hello", "absent.wav"), "absent.wav"),

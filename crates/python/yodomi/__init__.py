@@ -211,7 +211,4 @@ def features(
         if signal.itemsize > 4:
             raise ValueError("64-bit samples have no usual full scale; give int16 or floats")
         signal = np.divide(signal, -float(np.iinfo(signal.dtype).min), dtype=np.float32)
-    data = signal.astype(np.float32, copy=False).tobytes()
-    del signal  # An hour of it is 230 MB.
-    values, columns = _native.features(data, rate, kind)
-    return np.frombuffer(values, np.float32).reshape(-1, columns)
+    return _native.features(np.require(signal, np.float32, "CA"), rate, kind)

@@ -1,6 +1,9 @@
 from collections.abc import Callable
 from os import PathLike
 
+import numpy as np
+from numpy.typing import NDArray
+
 _Path = str | PathLike[str] | None
 _Choices = tuple[list[str] | None, float | None, list[str], list[str]]
 
@@ -31,5 +34,5 @@ class Streamer:
     ) -> Session: ...
 
 def cut(job: dict[str, object], engine: Callable[[], Engine]) -> str: ...
-def features(samples: bytes, rate: int, kind: str) -> tuple[bytearray, int]: ...
+def features(samples: NDArray[np.float32], rate: int, kind: str) -> NDArray[np.float32]: ...
 def run(arguments: list[str]) -> int: ...
