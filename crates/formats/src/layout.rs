@@ -93,9 +93,9 @@ pub(crate) struct Layout {
     pub pieces: Vec<Vec<Piece>>,
     pub mirrors: Vec<Mirror>,
     pub entries: Vec<Entry>,
-    /// Utterances with words that the layout depends on, as when a tier counts them, and where
-    /// those words begin.
-    pub counted: Vec<(usize, Vec<usize>)>,
+    /// Utterances with words that the layout depends on, as when a tier counts them, and the
+    /// stretches of their text that cleaning must not empty.
+    pub counted: Vec<(usize, Vec<Range<usize>>)>,
 }
 
 /// A file as far as it has been read. Tokens and languages are filled in at the end.

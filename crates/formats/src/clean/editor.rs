@@ -10,6 +10,7 @@ use crate::splice::Splices;
 
 pub(super) struct Editor<'a> {
     source: &'a str,
+    settles_edges: bool,
     splices: Splices,
     /// Where each piece with text begins, and whether all of it goes.
     visited: Vec<(usize, bool)>,
@@ -26,9 +27,9 @@ struct Character {
 }
 
 impl<'a> Editor<'a> {
-    pub fn new(source: &'a str) -> Self {
+    pub fn new(source: &'a str, settles_edges: bool) -> Self {
         let (splices, visited, openings) = Default::default();
-        Self { source, splices, visited, anchor: None, openings }
+        Self { source, settles_edges, splices, visited, anchor: None, openings }
     }
 
     /// Edits the pieces of one text, which may continue the text before it.
@@ -47,7 +48,7 @@ impl<'a> Editor<'a> {
                 at += value.len_utf8();
                 Character { source: origin + raw.start..origin + raw.end, value, fate }
             }));
-            if characters.iter().any(|character| character.value.is_alphanumeric()) {
+            if self.settles_edges && characters.iter().any(|c| c.value.is_alphanumeric()) {
                 self.settle_edges(&mut characters, piece.escape);
             }
             self.visited.push((origin, characters.iter().all(|c| c.fate == Fate::Drop)));

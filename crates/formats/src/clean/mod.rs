@@ -4,6 +4,8 @@ mod diff;
 mod editor;
 mod mirror;
 
+use std::ops::Range;
+
 use yodomi_clean::{CleanOptions, Fate, Plan, plan};
 use yodomi_transcript::Utterance;
 
@@ -100,7 +102,8 @@ impl Cleaning<'_> {
         if self.plans.iter().all(Plan::is_unchanged) {
             return Ok(Splices::default());
         }
-        let mut editor = Editor::new(&file.text);
+        // The offsets in JSON lines are into the text as it was planned.
+        let mut editor = Editor::new(&file.text, file.format != Format::Jsonl);
         for (index, (pieces, plan)) in file.layout.pieces.iter().zip(&self.plans).enumerate() {
             let continues =
                 index > 0 && self.utterances[index].continues(self.utterances[index - 1]);
@@ -129,7 +132,8 @@ impl Cleaning<'_> {
         let Some(file) = &self.document.file else { return };
         for (index, counted) in &file.layout.counted {
             let (utterance, current) = (self.utterances[*index], &mut self.plans[*index]);
-            let misaligns = |plan: &Plan| counted.iter().any(|&at| plan.fate(at) == Fate::Drop);
+            let misaligns =
+                |plan: &Plan| counted.iter().any(|bytes| empties(plan, &utterance.text, bytes));
             if misaligns(current) {
                 let mut marked = utterance.clone();
                 marked.disfluencies.retain(|found| found.p.is_none());
@@ -139,4 +143,12 @@ impl Cleaning<'_> {
             }
         }
     }
+}
+
+/// Whether `plan` deletes from `bytes`, and leaves no letter or digit there.
+fn empties(plan: &Plan, text: &str, bytes: &Range<usize>) -> bool {
+    let goes = |at: usize| matches!(plan.fate(at), Fate::Drop | Fate::Space);
+    let mut characters = text.get(bytes.clone()).unwrap_or_default().char_indices();
+    bytes.clone().any(goes)
+        && characters.all(|(at, c)| !c.is_alphanumeric() || goes(bytes.start + at))
 }

@@ -46,7 +46,10 @@ pub(crate) fn read(source: &str) -> Result<Reading, Fault> {
                     is_marked[mark.bytes.clone()].fill(true);
                 }
                 let starts = reading.layout.pieces[index].iter().map(|piece| piece.bytes.start);
-                reading.layout.counted.push((index, starts.filter(|&at| !is_marked[at]).collect()));
+                reading.layout.counted.push((
+                    index,
+                    starts.filter(|&at| !is_marked[at]).map(|at| at..at + 1).collect(),
+                ));
             }
         }
     }

@@ -214,12 +214,12 @@ fn timed_excerpt(source: &str, text: &str, time: Interval) -> Excerpt {
 
 /// The places in a cue's text that must stay, lest a line come to look like the times of a cue:
 /// the start of one with an arrow, and whatever parts the strokes of an arrow from its head.
-fn keeping_from_times(said: &str) -> Vec<usize> {
+fn keeping_from_times(said: &str) -> Vec<Range<usize>> {
     let needed = |line: &str| {
         let (line, start) = (line.trim_start(), range_in(said, line.trim_start()).start);
         let arrow = line.find('-').zip(line.rfind('>')).filter(|(tail, head)| tail < head);
         let (tail, head) = arrow.filter(|_| line.contains("-->") || line.contains(':'))?;
         Some([start].into_iter().chain(start + tail..start + head))
     };
-    said.lines().filter_map(needed).flatten().collect()
+    said.lines().filter_map(needed).flatten().map(|at| at..at + 1).collect()
 }

@@ -6,7 +6,7 @@ use yodomi_transcript::csj::{self, CsjError, Segment};
 
 use crate::error::Fault;
 use crate::escape::Escape;
-use crate::layout::{Entry, Excerpt, Reading};
+use crate::layout::{Entry, Excerpt, Piece, Reading};
 use crate::source::{lines, range_in};
 
 /// Whether `text` begins with the header or with a segment such as `0001 00000.412-00002.950 L:`.
@@ -35,6 +35,10 @@ pub(super) fn read(source: &str) -> Result<Reading, Fault> {
         for piece in written.pieces {
             excerpt.push(source, &source[piece], Escape::None, None);
         }
+        let openings = openings(source, &excerpt);
+        if !openings.is_empty() {
+            reading.layout.counted.push((reading.utterances.len(), openings));
+        }
         *reading.push(excerpt) = written.utterance;
         // A tag's twin in the pronunciation column goes with it.
         if heard.tags.len() == written.tags.len() {
@@ -48,6 +52,20 @@ pub(super) fn read(source: &str) -> Result<Reading, Fault> {
         written.tags.into_iter().for_each(|tag| reading.entry(tag));
     }
     Ok(reading)
+}
+
+/// The text on each line before a digit or `%`. Without it, the line would be a heading or a comment.
+fn openings(source: &str, excerpt: &Excerpt) -> Vec<Range<usize>> {
+    let share_line =
+        |a: &Piece, b: &Piece| !source[a.source.end..b.source.start].contains(['\r', '\n']);
+    let opening = |pieces: &[Piece]| {
+        let before = source[..pieces[0].source.start].rsplit(['\r', '\n']).next()?;
+        let is_heading = before.trim_start().starts_with(|c: char| c.is_ascii_digit());
+        let (start, end) = (pieces[0].bytes.start, pieces.last()?.bytes.end);
+        let length = excerpt.text[start..end].find(|c: char| c.is_ascii_digit() || c == '%')?;
+        (!is_heading).then(|| start..start + length.max(1))
+    };
+    excerpt.pieces.chunk_by(share_line).filter_map(opening).collect()
 }
 
 /// What follows the `&` on the line of `orthography`.
@@ -74,5 +92,22 @@ mod tests {
         let mut tagged = Vec::new();
         Writer::new(&mut tagged, Output::Csj).write(document).unwrap();
         assert_eq!(String::from_utf8(tagged).unwrap(), "L: (F えー)(D でん)電車で\nR: (F うん)\n");
+    }
+
+    #[test]
+    fn cleaning_turns_no_speech_into_a_heading_or_a_comment() {
+        for (said, left) in [
+            ("\n(F えー)3月に", "\n(F えー)3月に"),
+            ("\n(F えー)、%で", "\n(F えー)、%で"),
+            ("\n(F えー)この3月に", "\nこの3月に"),
+            ("(F えー)3月に", "3月に"),
+        ] {
+            let [talk, expected] = [said, left].map(|text| format!("0001 0.4-2.9 L:{text}\n"));
+            let document =
+                Document::from_bytes(talk.as_bytes(), "talk", &ReadOptions::default()).unwrap();
+            let cleaning = document.clean(&Default::default());
+            assert_eq!(cleaning.to_bytes().unwrap(), expected.as_bytes(), "{said}");
+            assert_eq!(cleaning.refused().len(), usize::from(said == left));
+        }
     }
 }

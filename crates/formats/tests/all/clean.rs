@@ -173,6 +173,18 @@ fn json_lines() {
 }
 
 #[test]
+fn offsets_in_json_lines_fit_the_cleaned_text() {
+    for text in ["um'*um", "(um", " um ", " Um, go ", "go, um. "] {
+        let line =
+            format!(r#"{{"text": "{text}", "tokens": [], "sentence_ends": [{}]}}"#, text.len());
+        let planned = labelled(read(&line)).clean(&CleanOptions::default()).to_document();
+        let written = read(cleaned(read(&line)));
+        let [planned, written] = [&planned, &written].map(|document| &document.utterances()[0]);
+        assert_eq!((&written.text, &written.tokens), (&planned.text, &planned.tokens));
+    }
+}
+
+#[test]
 fn other_speakers_are_left_alone() {
     let options = ReadOptions { speakers: vec!["b".into()], ..ReadOptions::default() };
     let document = Document::from_bytes(b"A: um a\nB: um b\nA: um c\n", "sample", &options);
