@@ -1,4 +1,4 @@
-use yodomi_formats::{Document, Output, ReadOptions, Writer};
+use yodomi_formats::{Document, Output, PageAudio, ReadOptions, TokenAttention, Writer};
 
 use crate::{chat, elan, labelled, read, textgrid, written};
 
@@ -76,4 +76,23 @@ fn text_stays_text_on_the_page() {
         tagged(r#"{"id": "\"><i>", "speaker": "<i>", "text": "um </p><i> & go"}"#, Output::Html);
     assert!(!page.contains("<i>") && page.contains("&lt;/p&gt;&lt;i&gt; &amp; "));
     assert!(page.contains(r#"<span class="filler gone" title="filler, p = 0.90">um</span>"#));
+}
+
+#[test]
+fn a_page_holds_its_sound_and_what_was_heard() {
+    let (utterance, text) = ("1".into(), "</script>".into());
+    let attention = vec![TokenAttention { utterance, text, start: 0.5, weights: vec![255] }];
+    let mut page = Vec::new();
+    let mut writer = Writer::new(&mut page, Output::Html);
+    writer.set_audio(PageAudio { file: b"RIFF".into(), picture: vec![[0; 41]; 3], attention });
+    writer.write(read("go")).unwrap();
+    writer.finish().unwrap();
+
+    let page = String::from_utf8(page).unwrap();
+    assert!(page.contains(r#"src="data:audio/wav;base64,UklGRg==""#));
+    let data = page.split_once(r#"type="application/json">"#).unwrap().1;
+    let data: serde_json::Value =
+        serde_json::from_str(data.split_once("</script>").unwrap().0).unwrap();
+    let attention = serde_json::json!([["1", "</script>", 0.5, "/w=="]]);
+    assert_eq!(data, serde_json::json!({"attention": attention, "picture": "A".repeat(164)}));
 }
