@@ -211,4 +211,4 @@ def features(
         if signal.itemsize > 4:
             raise ValueError("64-bit samples have no usual full scale; give int16 or floats")
         signal = np.divide(signal, -float(np.iinfo(signal.dtype).min), dtype=np.float32)
-    return _native.features(np.require(signal, np.float32, "CA"), rate, kind)
+    return _native.features(np.require(signal, np.float32, ["C", "A"]), rate, kind)
