@@ -145,10 +145,10 @@ impl Cleaning<'_> {
     }
 }
 
-/// Whether `plan` deletes from `bytes`, and leaves no letter or digit there.
+/// Whether `plan` deletes or moves anything in `bytes`, and leaves no letter or digit there.
 fn empties(plan: &Plan, text: &str, bytes: &Range<usize>) -> bool {
     let goes = |at: usize| matches!(plan.fate(at), Fate::Drop | Fate::Space);
     let mut characters = text.get(bytes.clone()).unwrap_or_default().char_indices();
-    bytes.clone().any(goes)
+    bytes.clone().any(|at| plan.fate(at) != Fate::Keep)
         && characters.all(|(at, c)| !c.is_alphanumeric() || goes(bytes.start + at))
 }
