@@ -59,11 +59,11 @@ pub(super) fn read(source: &str) -> Result<Reading, Fault> {
             shown_utterances.push(reading.utterances.len());
             let utterance = reading.push(timed_excerpt(source, text, cue.time));
             (utterance.time, utterance.speaker) = (Some(cue.time), speaker.clone());
-            let needed = keeping_from_times(&utterance.text);
-            if !needed.is_empty() {
-                reading.layout.counted.push((reading.utterances.len() - 1, needed));
-            }
             let all = range_in(source, turn[0]).start..whole_line(source, last).end;
+            if could_become_timing(&source[all.clone()], &utterance.text) {
+                let each = utterance.text.char_indices().map(|(at, _)| at..at + 1).collect();
+                reading.layout.counted.push((reading.utterances.len() - 1, each));
+            }
             if is_rolling || has_paired_tags(&source[all.clone()]) {
                 reading.entry(all);
             }
@@ -212,14 +212,10 @@ fn timed_excerpt(source: &str, text: &str, time: Interval) -> Excerpt {
     excerpt
 }
 
-/// The places in a cue's text that must stay, lest a line come to look like the times of a cue:
-/// the start of one with an arrow, and whatever parts the strokes of an arrow from its head.
-fn keeping_from_times(said: &str) -> Vec<Range<usize>> {
-    let needed = |line: &str| {
-        let (line, start) = (line.trim_start(), range_in(said, line.trim_start()).start);
-        let arrow = line.find('-').zip(line.rfind('>')).filter(|(tail, head)| tail < head);
-        let (tail, head) = arrow.filter(|_| line.contains("-->") || line.contains(':'))?;
-        Some([start].into_iter().chain(start + tail..start + head))
-    };
-    said.lines().filter_map(needed).flatten().map(|at| at..at + 1).collect()
+/// Whether a turn has the makings of a cue's times, which deleting words or line ends could bring
+/// together. `said` is what is `written` without its label and tags.
+fn could_become_timing(written: &str, said: &str) -> bool {
+    let has_arrow =
+        written.contains("-->") || said.contains('>') && written.matches('-').count() > 1;
+    has_arrow && written.contains(':') && written.contains(|c: char| c.is_ascii_digit())
 }

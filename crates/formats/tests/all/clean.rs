@@ -62,10 +62,11 @@ fn a_label_outlives_its_words_if_later_cues_need_it() {
 
 #[test]
 fn a_line_of_a_cue_does_not_become_the_times_of_another() {
-    let cue = "1\n00:00:01,000 --> 00:00:02,000\num 3:00 --> noon\n";
-    assert_cleans(cue, cue);
-    let cue = "1\n00:00:01,000 --> 00:00:02,000\n00:00:03,000 -- um> noon\n";
-    assert_cleans(cue, cue);
+    let cue = |said| format!("1\n00:00:01,000 --> 00:00:02,000\n{said}\n");
+    for said in ["um 3:00 --> noon", "00:00:03,000 -- um> noon", "3:00 to um\num 4 --> noon"] {
+        assert_cleans(&cue(said), &cue(said));
+    }
+    assert_cleans(&cue("um a --> b"), &cue("a --> b"));
 }
 
 #[test]
