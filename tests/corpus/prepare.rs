@@ -211,6 +211,10 @@ fn unlabelled_corpora_are_cut_into_sentences_without_their_tags() {
     scratch.succeed("prepare primock57 visits b");
     assert_eq!(scratch.values("b/unlabelled/text"), ["Any pain?", "It, it."]);
     assert!(!scratch.0.path().join("b/unlabelled/annotations").exists());
+    scratch.write("calls/7.aligned.nlp", "token|speaker|ts|endTs|punctuation\nAsk|0|1|1e308|\n");
+    scratch.succeed("prepare earnings22 calls a");
+    assert_eq!(scratch.values("a/unlabelled/text"), ["Ask"]);
+    assert!(!scratch.0.path().join("a/unlabelled/segments").exists());
     scratch.write("calls/7.aligned.nlp", "token|speaker\nAsk|0\n");
     scratch.fail("prepare earnings22 calls a", "no column \"ts\"");
 }

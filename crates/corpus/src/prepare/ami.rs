@@ -7,7 +7,7 @@ use roxmltree::{Document, Node};
 use rustc_hash::{FxHashMap, FxHashSet};
 use yodomi_transcript::{Interval, Kind};
 
-use super::draft::{Draft, Span, Word};
+use super::draft::{Draft, Span, Word, seconds};
 use super::{Files, Prepared};
 use crate::files::read_text;
 use crate::{Audio, AudioSource, Error, Result};
@@ -150,8 +150,7 @@ impl Speech {
             let first = speech.draft.words.len();
             let text = node.text().filter(|_| node.has_tag_name("w")).unwrap_or_default().trim();
             if text.contains(char::is_alphanumeric) {
-                let seconds =
-                    |name| node.attribute(name)?.parse().ok().filter(|t: &f64| t.is_finite());
+                let seconds = |name| seconds(node.attribute(name)?);
                 let time = seconds("starttime").zip(seconds("endtime"));
                 let broken_off = node.attribute("trunc") == Some("true") && !text.ends_with('-');
                 // Spelled letters are written T_V_.

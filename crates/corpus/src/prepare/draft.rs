@@ -252,3 +252,8 @@ pub(super) fn share(time: Interval, part: usize, parts: usize) -> Interval {
     let at = |part| time.start + (time.end - time.start) * part as f64 / parts as f64;
     Interval { start: at(part), end: at(part + 1) }
 }
+
+/// A time in a corpus's file. One that no recording reaches is as good as none.
+pub(super) fn seconds(field: &str) -> Option<f64> {
+    field.parse().ok().filter(|time| (0.0..1e6).contains(time))
+}

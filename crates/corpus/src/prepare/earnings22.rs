@@ -5,7 +5,7 @@ use std::path::Path;
 
 use yodomi_transcript::Interval;
 
-use super::draft::{Draft, Word};
+use super::draft::{Draft, Word, seconds};
 use super::{Files, Prepared};
 use crate::files::{numbered_lines, read_text};
 use crate::{Error, Result};
@@ -52,7 +52,6 @@ fn read(table: &str) -> std::result::Result<BTreeMap<String, Draft>, String> {
             draft.punctuate(mark);
             continue;
         }
-        let seconds = |field: &str| field.parse().ok().filter(|time: &f64| time.is_finite());
         let time = seconds(start).zip(seconds(end)).map(|(start, end)| Interval { start, end });
         draft.words.push(Word { time, ..Word::new(format!("{token}{mark}")) });
     }

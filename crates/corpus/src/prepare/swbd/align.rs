@@ -8,7 +8,7 @@ use yodomi_transcript::Interval;
 use super::preset::split_clitic;
 use crate::files::{numbered_lines, read_text};
 use crate::prepare::Files;
-use crate::prepare::draft::{Word, bare};
+use crate::prepare::draft::{Word, bare, seconds};
 use crate::{Error, Result};
 
 /// For each of our words, the run of theirs that stands in its place; empty if there is none.
@@ -87,7 +87,6 @@ fn read_alignment(path: &Path) -> Result<Vec<Word>> {
         if treebank.starts_with('[') || !treebank.contains(char::is_alphanumeric) {
             continue;
         }
-        let seconds = |field: &str| field.parse().ok().filter(|time| (0.0..1e6).contains(time));
         let time = seconds(start).zip(seconds(end)).map(|(start, end)| Interval { start, end });
         let intended = (corrected.strip_suffix("]-").filter(|word| !word.starts_with(['[', '-'])))
             .map(|word| word.replace('[', "").to_lowercase());

@@ -5,7 +5,7 @@ use std::path::Path;
 use yodomi_transcript::Interval;
 
 use crate::files::{numbered_lines, read_text};
-use crate::prepare::draft::Word;
+use crate::prepare::draft::{Word, seconds};
 use crate::{Error, Result};
 
 /// One side of a conversation.
@@ -59,8 +59,6 @@ pub(super) fn read(path: &Path) -> Result<Vec<Side>> {
             }
             [_, _, _] if sides.is_empty() => return Err(fail("a word comes before any \"File:\"")),
             [text, start, end] => {
-                let seconds =
-                    |field: &str| field.parse().ok().filter(|time| (0.0..1e6).contains(time));
                 let time =
                     seconds(start).zip(seconds(end)).map(|(start, end)| Interval { start, end });
                 let time = time.filter(|time| time.start <= time.end);
