@@ -133,10 +133,6 @@ impl ShardFile {
         (&self.command, &self.job, self.shard.count())
     }
 
-    pub fn read<T: DeserializeOwned>(&self) -> Result<T> {
-        self.read_if(|_| true)
-    }
-
     /// For results whose numbers must agree, which a checksum that anyone can make does not show.
     pub fn read_if<T: DeserializeOwned>(&self, is_sound: impl FnOnce(&T) -> bool) -> Result<T> {
         let name = self.path.display();

@@ -86,11 +86,11 @@ impl Totals {
 /// Joins the shards' archives into the features of the directory that they lie in.
 pub fn merge(files: &[ShardFile]) -> Result<()> {
     let directory = files[0].path.parent().unwrap_or(Path::new(""));
-    let (mut totals, mut failures) = (Totals::default(), 0);
-    let kind = files[0].read::<Partial>()?.kind;
+    let (mut totals, mut kind, mut failures) = (Totals::default(), None, 0);
     let script = write_archive(&directory.join(ARCHIVE), |archive| {
         for file in files {
-            let partial = file.read_if(|own: &Partial| own.kind == kind && own.is_sound())?;
+            let fits = |own: &Partial| own.kind == *kind.get_or_insert(own.kind) && own.is_sound();
+            let partial = file.read_if(fits)?;
             let path = file.path.with_extension("ark");
             let source =
                 File::open(&path).and_then(|source| archive.append(source, &partial.entries));
@@ -101,7 +101,7 @@ pub fn merge(files: &[ShardFile]) -> Result<()> {
         ensure!(!archive.is_empty(), "{}: no utterance gave features", directory.display());
         Ok(())
     })?;
-    totals.finish(directory, kind, &script)?;
+    totals.finish(directory, kind.context("no shards")?, &script)?;
     report(failures)
 }
 
