@@ -35,7 +35,7 @@ impl Engine {
 
     fn labelled(&self, text: &str) -> Result<Document, Error> {
         let mut document = Document::from_bytes(text.as_bytes(), "text", &plain_text())?;
-        self.label(document.utterances_mut(), None, &Options::default())?;
+        self.label_all(std::slice::from_mut(&mut document), &Options::default())?;
         Ok(document)
     }
 

@@ -173,8 +173,9 @@ impl Document {
 
     /// Whether the utterances are fragments of running speech, which are labelled together
     /// where one [continues](Utterance::continues) another, rather than independent lines.
+    /// Plain text is running if it has a wrapped paragraph.
     pub fn is_running(&self) -> bool {
-        self.format().is_some_and(Format::is_running)
+        self.file.as_ref().is_some_and(|file| file.format.is_running() || file.layout.is_running)
     }
 
     /// Its utterances in the file's order, with any disfluencies that the file marks.

@@ -2,7 +2,11 @@
 
 use std::ops::Range;
 
+use crate::hyphen::is_broken_word;
 use crate::source::line_end;
+
+/// They are invisible, and say only which way the text runs.
+const DIRECTION_MARKS: [char; 2] = ['\u{200e}', '\u{200f}'];
 
 /// The notation of a stretch of text in a file.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,8 +33,9 @@ impl Escape {
         std::iter::from_fn(move || {
             loop {
                 let first = raw[at..].chars().next()?;
-                let (length, character) =
-                    self.special(first, &raw[at..]).unwrap_or((first.len_utf8(), Some(first)));
+                let special =
+                    self.special(first, &raw[at..]).or_else(|| self.hyphen(first, raw, at));
+                let (length, character) = special.unwrap_or((first.len_utf8(), Some(first)));
                 at += length;
                 if let Some(character) = character {
                     return Some((at - length..at, character));
@@ -75,6 +80,18 @@ impl Escape {
         }
     }
 
+    /// The hyphen of a broken word stands for the line break too, which makes the word one.
+    fn hyphen(self, first: char, raw: &str, at: usize) -> Option<(usize, Option<char>)> {
+        if first != '-' || self != Escape::Cue {
+            return None;
+        }
+        let (head, rest) = raw.split_at(at + 1);
+        let rest = rest.trim_start_matches(' ');
+        let tail = rest.strip_prefix(line_end(rest)).filter(|tail| tail.len() < rest.len())?;
+        let tail = tail.trim_start_matches(' ');
+        is_broken_word(head, tail).then_some((raw.len() - tail.len() - at, Some('-')))
+    }
+
     /// The length and meaning of the escape or markup at the start of `raw`.
     fn special(self, first: char, raw: &str) -> Option<(usize, Option<char>)> {
         const LONGEST_TAG: usize = 256;
@@ -89,9 +106,14 @@ impl Escape {
             (Escape::Praat, '"') if raw.starts_with("\"\"") => Some((2, Some('"'))),
             (Escape::Xml | Escape::Cue, '&') => {
                 let (length, _) = through(';')?;
-                Some((length, Some(entity(&raw[1..length - 1])?)))
+                let character = entity(&raw[..length])?;
+                Some((length, Some(character).filter(|c| !DIRECTION_MARKS.contains(c))))
+            }
+            (Escape::Cue, '<') if raw.starts_with("<rt>") || raw.starts_with("<rt.") => {
+                Some((ruby_text_length(raw), None))
             }
             (Escape::Cue, '<') if !raw.starts_with("< ") => through('>'),
+            (Escape::Cue, c) if DIRECTION_MARKS.contains(&c) => Some((c.len_utf8(), None)),
             (Escape::Cue, '{') if raw.starts_with("{\\") => through('}'),
             (Escape::Chat, '&') => {
                 Some((1 + usize::from(raw[1..].starts_with(['-', '+', '~'])), None))
@@ -127,18 +149,17 @@ fn json_escape(raw: &str) -> Option<(usize, char)> {
     Some((2, character))
 }
 
-fn entity(name: &str) -> Option<char> {
-    let code = match name {
-        "amp" => return Some('&'),
-        "lt" => return Some('<'),
-        "gt" => return Some('>'),
-        "quot" => return Some('"'),
-        "apos" => return Some('\''),
-        "nbsp" => return Some('\u{a0}'),
-        _ => name.strip_prefix('#')?,
-    };
-    let hexadecimal = code.strip_prefix(['x', 'X']);
-    char::from_u32(hexadecimal.map_or(code.parse(), |hex| u32::from_str_radix(hex, 16)).ok()?)
+/// The character that `written`, such as `&rsquo;` or `&#39;`, stands for.
+fn entity(written: &str) -> Option<char> {
+    let decoded = html_escape::decode_html_entities(written);
+    let mut characters = decoded.chars();
+    characters.next().filter(|_| characters.next().is_none())
+}
+
+/// The length of the reading that `raw` starts with. It says its base again, and need not be closed.
+fn ruby_text_length(raw: &str) -> usize {
+    let end = raw[1..].find(['<', '\n', '\r']).map_or(raw.len(), |at| at + 1);
+    end + if raw[end..].starts_with("</rt>") { "</rt>".len() } else { 0 }
 }
 
 #[cfg(test)]
@@ -152,6 +173,7 @@ mod tests {
             (Escape::Praat, "a \"\"b\"\"\r\nc", "a \"b\"\nc"),
             (Escape::Xml, "&lt;a&#x41;&#66;&gt; & c;", "<aAB> & c;"),
             (Escape::Cue, "{\\an8}<i>a</i> &amp; 1 < 2", "a & 1 < 2"),
+            (Escape::Cue, "<ruby>今日<rt>きょう</rt></ruby>it&rsquo;s re-\r\nad", "今日it’s re-ad"),
             (Escape::Chat, "cafe\u{301}:か\u{3099}", "cafe\u{301}か\u{3099}"),
             (Escape::Chat, "↫b-b↫(be)cau:se@q", "because"),
         ] {

@@ -12,6 +12,8 @@ use crate::limits::{LARGEST_FILE, LONGEST_LINE, MOST_EXPANSION};
 const PART_BYTES: usize = 1 << 20;
 /// or with this line: an empty one takes as much memory as a sentence.
 const PART_LINES: usize = 1 << 16;
+/// A part goes on for this many more bytes to reach a blank line, so that a paragraph stays whole.
+const LONGEST_PARAGRAPH: usize = 1 << 14;
 /// A file is held in memory up to this size before it is known to be within the limit.
 const TRUSTED_BYTES: u64 = 1 << 26;
 /// A gzip file up to this size is kept as it came.
@@ -68,13 +70,17 @@ impl<'a> Input<'a> {
     /// Appends a part's worth of whole lines.
     pub fn read_lines(&mut self, bytes: &mut Vec<u8>) -> io::Result<Stop> {
         let (full, mut line_start, mut lines) = (bytes.len() + PART_BYTES, bytes.len(), 0);
+        let (mut latest_end, mut follows_blank) = (None, false);
         loop {
             let buffer = self.reader.fill_buf()?;
             let Some(&next) = buffer.first() else { return Ok(Stop::AtEnd) };
             let is_between_lines =
                 line_start == bytes.len() && !(next == b'\n' && bytes.ends_with(b"\r"));
             if is_between_lines && (bytes.len() >= full || lines >= PART_LINES) {
-                return Ok(Stop::AfterLine);
+                let latest_end = *latest_end.get_or_insert(bytes.len() + LONGEST_PARAGRAPH);
+                if follows_blank || bytes.len() >= latest_end {
+                    return Ok(Stop::AfterLine);
+                }
             }
             let end = memchr::memchr2(b'\n', b'\r', buffer);
             let length = end.map_or(buffer.len(), |end| end + 1);
@@ -84,7 +90,10 @@ impl<'a> Input<'a> {
             bytes.extend_from_slice(&buffer[..length]);
             self.reader.consume(length);
             if end.is_some() {
-                lines += usize::from(!bytes.ends_with(b"\r\n"));
+                if !bytes.ends_with(b"\r\n") {
+                    lines += 1;
+                    follows_blank = bytes[line_start..].trim_ascii().is_empty();
+                }
                 line_start = bytes.len();
             }
         }

@@ -2,6 +2,8 @@
 //!
 //! A reader only describes its file in these terms. Cleaning is then the same for every format.
 
+use std::borrow::Cow;
+use std::iter::repeat_n;
 use std::ops::Range;
 
 use rayon::prelude::*;
@@ -96,6 +98,8 @@ pub(crate) struct Layout {
     /// Utterances with words that the layout depends on, as when a tier counts them, and the
     /// stretches of their text that cleaning must not empty.
     pub counted: Vec<(usize, Vec<Range<usize>>)>,
+    /// Whether some utterances are read together, although the format's are most often not.
+    pub is_running: bool,
 }
 
 /// A file as far as it has been read. Tokens and languages are filled in at the end.
@@ -120,6 +124,12 @@ impl Reading {
         }
     }
 
+    /// Notes that `excerpt` shows one utterance again.
+    pub fn repeat(&mut self, utterance: usize, excerpt: Excerpt) {
+        let (utterances, likeness) = (vec![utterance], Likeness::Same);
+        self.layout.mirrors.push(Mirror { excerpt, utterances, likeness });
+    }
+
     /// Notes a stretch of the file that has no purpose without its words.
     pub fn entry(&mut self, source: Range<usize>) {
         self.layout.entries.push(Entry { words: source.clone(), source, remainder: "" });
@@ -129,13 +139,14 @@ impl Reading {
     pub fn complete(&mut self, first_id: usize, lang: Option<Lang>) {
         let detected = match lang {
             Some(_) => vec![lang; self.utterances.len()],
-            None => Lang::detect_all(self.utterances.iter().map(|u| u.text.as_str())),
+            None => self.languages(),
         };
         let utterances = self.utterances.par_iter_mut().enumerate();
         utterances.with_min_len(LINES_PER_JOB).for_each(|(index, utterance)| {
             if utterance.id.is_empty() {
                 utterance.id = (first_id + index).to_string();
             }
+            utterance.paragraph = utterance.paragraph.map(|first_line| first_id + first_line);
             utterance.lang = lang.or(utterance.lang).or(detected[index]);
             if utterance.tokens.is_empty() {
                 let tokens = tokenise(&utterance.text, utterance.lang).into_iter();
@@ -144,6 +155,23 @@ impl Reading {
             }
         });
     }
+
+    /// The language of each utterance. The lines of a paragraph have that of the whole.
+    fn languages(&self) -> Vec<Option<Lang>> {
+        let paragraphs = || self.utterances.chunk_by(share_paragraph);
+        let texts: Vec<Cow<str>> = paragraphs()
+            .map(|lines| match lines {
+                [only] => only.text.as_str().into(),
+                _ => lines.iter().flat_map(|line| [&line.text, " "]).collect(),
+            })
+            .collect();
+        let detected = Lang::detect_all(texts.iter().map(|text| &**text));
+        paragraphs().zip(detected).flat_map(|(lines, lang)| repeat_n(lang, lines.len())).collect()
+    }
+}
+
+pub(crate) fn share_paragraph(earlier: &Utterance, later: &Utterance) -> bool {
+    earlier.paragraph.is_some() && earlier.paragraph == later.paragraph
 }
 
 /// The tokens of a timed piece share its time evenly.

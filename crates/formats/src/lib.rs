@@ -21,6 +21,7 @@ mod document;
 mod error;
 mod escape;
 mod format;
+mod hyphen;
 mod input;
 mod json;
 mod layout;

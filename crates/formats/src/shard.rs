@@ -9,6 +9,7 @@ use yodomi_transcript::Utterance;
 
 use crate::document::File;
 use crate::error::Fault;
+use crate::layout::share_paragraph;
 use crate::{Document, Error, read};
 
 /// The K-th of N shares of some work.
@@ -123,8 +124,8 @@ impl Document {
         self.extent.as_ref().is_some_and(|extent| shard.rescale(extent.start) > 1.0)
     }
 
-    /// What `shard` holds of this part of a file, if anything. Independent lines are divided
-    /// anywhere, and running speech between recordings. Cleaning then writes that stretch alone.
+    /// What `shard` holds of this part of a file, if anything. Lines are divided between
+    /// paragraphs, and running speech between recordings. Cleaning then writes that stretch alone.
     ///
     /// # Errors
     /// When the size of the file is unknown, as that of a pipe is.
@@ -175,7 +176,7 @@ fn cuts(file: &File, utterances: &[&Utterance]) -> Vec<Cut> {
     if read::is_made_of_lines(file.format, &file.text) {
         let runs = match file.format.is_running() {
             true => closed_runs(utterances, |utterance| &utterance.recording),
-            false => utterances.chunks(1).collect(),
+            false => utterances.chunk_by(|a, b| share_paragraph(a, b)).collect(),
         };
         // `reached` is where the words so far end.
         let (mut place, mut reached) = (0, 0);

@@ -50,6 +50,8 @@ pub struct Utterance {
     pub speaker: Option<String>,
     /// The recording that the times refer to.
     pub recording: Option<String>,
+    /// Where a file's layout tells which lines are read together, a number that they share.
+    pub paragraph: Option<usize>,
     /// Its language; `None` for any other than English and Japanese.
     pub lang: Option<Lang>,
     /// The text as it came.
@@ -108,15 +110,15 @@ impl Utterance {
         disfluency.time.or_else(|| self.time_of(&self.tokens_in(&disfluency.bytes)))
     }
 
-    /// Whether, in running speech, this goes on from `earlier`: the same speaker, recording
-    /// and language, and no long silence between them.
+    /// Whether, in running speech, this goes on from `earlier`: the same speaker, recording,
+    /// paragraph and language, and no long silence between them.
     pub fn continues(&self, earlier: &Utterance) -> bool {
         const LONGEST_SILENCE_S: f64 = 3.0;
         let is_near = |(before, time): (Interval, Interval)| {
             (before.start..before.end + LONGEST_SILENCE_S).contains(&time.start)
         };
-        (&self.speaker, &self.recording, self.lang)
-            == (&earlier.speaker, &earlier.recording, earlier.lang)
+        (&self.speaker, &self.recording, self.paragraph, self.lang)
+            == (&earlier.speaker, &earlier.recording, earlier.paragraph, earlier.lang)
             && earlier.time.zip(self.time).is_none_or(is_near)
     }
 

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use yodomi_clean::{Fate, Plan};
 
+use super::tags;
 use crate::escape::Escape;
 use crate::layout::{Entry, Piece};
 use crate::splice::Splices;
@@ -51,6 +52,9 @@ impl<'a> Editor<'a> {
             if self.settles_edges && characters.iter().any(|c| c.value.is_alphanumeric()) {
                 self.settle_edges(&mut characters, piece.escape);
             }
+            if piece.escape == Escape::Cue && !plan.is_unchanged() {
+                self.drop_emptied_tags(piece, &characters);
+            }
             self.visited.push((origin, characters.iter().all(|c| c.fate == Fate::Drop)));
             characters.iter().for_each(|character| self.change(character, piece.escape));
         }
@@ -88,6 +92,26 @@ impl<'a> Editor<'a> {
                 (Fate::Keep | Fate::Space, _) if is_before || is_after => Fate::Drop,
                 (fate, _) => fate,
             };
+        }
+    }
+
+    /// A style that has lost all its text goes too: `<i>um</i>` leaves no `<i></i>`.
+    fn drop_emptied_tags(&mut self, piece: &Piece, characters: &[Character]) {
+        // For each character, how many visible ones before it there are, and how many of those stay.
+        let mut counts = vec![(0, 0)];
+        for character in characters {
+            let (visible, staying) = counts[counts.len() - 1];
+            let is_visible = !character.value.is_whitespace();
+            let stays = is_visible && !matches!(character.fate, Fate::Drop | Fate::Space);
+            counts.push((visible + usize::from(is_visible), staying + usize::from(stays)));
+        }
+        for [open, close] in tags::pairs(self.source, &self.source[piece.source.clone()]) {
+            let [before, through] = [open.end, close.start]
+                .map(|at| counts[characters.partition_point(|c| c.source.start < at)]);
+            if through.0 > before.0 && through.1 == before.1 {
+                self.splices.replace(open, "");
+                self.splices.replace(close, "");
+            }
         }
     }
 

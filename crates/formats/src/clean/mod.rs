@@ -3,6 +3,7 @@
 mod diff;
 mod editor;
 mod mirror;
+mod tags;
 
 use std::ops::Range;
 
@@ -107,7 +108,7 @@ impl Cleaning<'_> {
         for (index, (pieces, plan)) in file.layout.pieces.iter().zip(&self.plans).enumerate() {
             let continues =
                 index > 0 && self.utterances[index].continues(self.utterances[index - 1]);
-            editor.edit(pieces, plan, continues && file.format.is_running());
+            editor.edit(pieces, plan, continues && self.document.is_running());
         }
         for mirror in &file.layout.mirrors {
             let originals: Vec<_> = mirror

@@ -7,6 +7,7 @@ pub(crate) mod jsonl;
 mod label;
 mod lhotse;
 mod node;
+mod prefix;
 mod recogniser;
 pub(crate) mod rttm;
 mod stm;
@@ -16,6 +17,7 @@ pub(crate) mod textgrid;
 pub(crate) mod tiers;
 pub(crate) mod trn;
 mod words;
+mod wrapping;
 
 use crate::error::Fault;
 use crate::layout::Reading;

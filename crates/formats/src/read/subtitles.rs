@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use yodomi_transcript::Interval;
 
-use super::label::split_label;
+use super::label::Labels;
 use crate::error::Fault;
 use crate::escape::Escape;
-use crate::layout::{Entry, Excerpt, Likeness, Mirror, Reading};
+use crate::layout::{Entry, Excerpt, Reading};
 use crate::limits;
 use crate::source::{fault_at, interval, lines, number, range_in, whole_line};
 
@@ -23,22 +23,35 @@ struct Cue<'a> {
 pub(super) fn read(source: &str) -> Result<Reading, Fault> {
     let cues = cues(source)?;
     let is_rolling = is_rolling(&cues);
+    let labels = Labels::of(cues.iter().filter_map(|cue| cue.lines.first().copied()));
+    let split_speaker = |line| split_speaker(line, labels);
     let mut reading = Reading::default();
     let (mut speaker, mut latest_label, mut relied_on) = (None, None, Vec::new());
     // The lines of the cue before, and the utterance that each one shows.
     let (mut shown, mut shown_utterances): (&[&str], Vec<usize>) = (&[], Vec::new());
     for cue in &cues {
         reading.entry(cue.source.clone());
+        if !is_rolling && highlights_anew(shown, &cue.lines) {
+            let turns = cue.lines.chunk_by(|_, line| split_speaker(line).0.is_none());
+            for (turn, &utterance) in turns.zip(&shown_utterances) {
+                let text = through(source, split_speaker(turn[0]).1, turn[turn.len() - 1]);
+                reading.repeat(utterance, Excerpt::of(source, text, Escape::Cue));
+                if let Some(time) = &mut reading.utterances[utterance].time {
+                    *time = time.union(cue.time);
+                }
+                note_turn(&mut reading, source, turn, utterance, false);
+            }
+            shown = &cue.lines;
+            continue;
+        }
         let repeated = if is_rolling { overlap(shown, &cue.lines) } else { 0 };
         shown_utterances.drain(..shown_utterances.len().saturating_sub(repeated));
         for (line, &utterance) in cue.lines.iter().zip(&shown_utterances) {
-            let excerpt = Excerpt::of(source, split_speaker(line).1, Escape::Cue);
-            let likeness = Likeness::Same;
-            reading.layout.mirrors.push(Mirror { excerpt, utterances: vec![utterance], likeness });
-            reading.entry(whole_line(source, line));
+            reading.repeat(utterance, Excerpt::of(source, split_speaker(line).1, Escape::Cue));
+            note_turn(&mut reading, source, &[line], utterance, true);
         }
-        let is_same_turn = |_: &&str, line: &&str| !is_rolling && split_speaker(line).0.is_none();
-        for turn in cue.lines[repeated..].chunk_by(is_same_turn) {
+        let lines = &cue.lines[repeated..];
+        for turn in lines.chunk_by(|_, line| !is_rolling && split_speaker(line).0.is_none()) {
             let (change, first) = split_speaker(turn[0]);
             // A label must stay while later cues go on under it.
             match change {
@@ -54,19 +67,12 @@ pub(super) fn read(source: &str) -> Result<Reading, Fault> {
                 Some(name) => Some(Escape::Cue.decode(limits::name(name))),
                 None => speaker,
             };
-            let last = turn[turn.len() - 1];
-            let text = source[range_in(source, first).start..range_in(source, last).end].trim();
-            shown_utterances.push(reading.utterances.len());
+            let (text, index) =
+                (through(source, first, turn[turn.len() - 1]), reading.utterances.len());
+            shown_utterances.push(index);
             let utterance = reading.push(timed_excerpt(source, text, cue.time));
             (utterance.time, utterance.speaker) = (Some(cue.time), speaker.clone());
-            let all = range_in(source, turn[0]).start..whole_line(source, last).end;
-            if could_become_timing(&source[all.clone()], &utterance.text) {
-                let each = utterance.text.char_indices().map(|(at, _)| at..at + 1).collect();
-                reading.layout.counted.push((reading.utterances.len() - 1, each));
-            }
-            if is_rolling || has_paired_tags(&source[all.clone()]) {
-                reading.entry(all);
-            }
+            note_turn(&mut reading, source, turn, index, is_rolling);
         }
         shown = &cue.lines;
     }
@@ -75,6 +81,49 @@ pub(super) fn read(source: &str) -> Result<Reading, Fault> {
         relied_on.get(next).is_none_or(|label| !source.contains(label))
     });
     Ok(reading)
+}
+
+/// All from `first` to `last`, which are slices of `source`, without the spaces around it.
+fn through<'a>(source: &'a str, first: &str, last: &str) -> &'a str {
+    source[range_in(source, first).start..range_in(source, last).end].trim()
+}
+
+/// Notes what cleaning may do to the lines of `turn`, which show the utterance `index`.
+fn note_turn(reading: &mut Reading, source: &str, turn: &[&str], index: usize, is_rolling: bool) {
+    let (start, last) = (range_in(source, turn[0]).start, turn[turn.len() - 1]);
+    // A voice that begins inside a line leaves the line's end to the voice before it.
+    let begins_line = source[..start].ends_with(['\n', '\r']);
+    let all =
+        start..if begins_line { whole_line(source, last) } else { range_in(source, last) }.end;
+    let text = &reading.utterances[index].text;
+    if could_become_timing(&source[all.clone()], text) {
+        let each = text.char_indices().map(|(at, _)| at..at + 1).collect();
+        reading.layout.counted.push((index, each));
+    }
+    if is_rolling || has_paired_tags(&source[all.clone()]) {
+        reading.entry(all);
+    }
+}
+
+/// Whether a cue says what the one before did, in other styles, as when each word lights up in turn.
+fn highlights_anew(earlier: &[&str], later: &[&str]) -> bool {
+    let has_highlight =
+        |line: &&str| ["<u>", "<font", "<b>", "<c."].iter().any(|t| line.contains(t));
+    earlier != later
+        && earlier.iter().chain(later).any(has_highlight)
+        && earlier.iter().map(|line| visible(line)).eq(later.iter().map(|line| visible(line)))
+        && earlier
+            .iter()
+            .map(|line| split_voice(line).0)
+            .eq(later.iter().map(|line| split_voice(line).0))
+}
+
+/// The parts of a line, each of which has at most one voice.
+fn voices(line: &str) -> impl Iterator<Item = &str> {
+    let starts = line.match_indices("<v").map(|(at, _)| at);
+    let starts = starts.filter(|&at| line[at + 2..].starts_with([' ', '.']));
+    let mut from = 0;
+    starts.skip(1).chain([line.len()]).map(move |end| &line[std::mem::replace(&mut from, end)..end])
 }
 
 /// Whether `text` begins as a SubRip file does, perhaps after a title.
@@ -109,7 +158,7 @@ fn cues(source: &str) -> Result<Vec<Cue<'_>>, Fault> {
         } else if is_vtt && begins_block && OTHER_BLOCKS.iter().any(|name| line.starts_with(name)) {
             is_open = false;
         } else if let Some(cue) = cues.last_mut().filter(|_| is_open) {
-            cue.lines.extend(Some(line).filter(|line| !visible(line).is_empty()));
+            cue.lines.extend(voices(line).filter(|part| !visible(part).is_empty()));
             cue.source.end = bytes.end;
         }
     }
@@ -168,7 +217,22 @@ fn is_rolling(cues: &[Cue]) -> bool {
 }
 
 /// The speaker who takes over in this line, which is empty for an unnamed one, and the rest.
-fn split_speaker(line: &str) -> (Option<&str>, &str) {
+fn split_speaker(line: &str, labels: Labels) -> (Option<&str>, &str) {
+    let (voice, rest) = split_voice(line);
+    if voice.is_some() {
+        return (voice, rest);
+    }
+    let turn = [">>", "&gt;&gt;", "-", "–"].iter().find_map(|mark| rest.strip_prefix(mark));
+    let turn = turn.filter(|rest| !rest.starts_with(|c: char| c == '-' || c.is_numeric()));
+    match (labels.split(turn.unwrap_or(rest)), turn) {
+        (Some((name, text)), _) => (Some(name), text),
+        (None, Some(text)) => (Some(""), text),
+        (None, None) => (None, line),
+    }
+}
+
+/// The name in a `<v>` among the tags that a line begins with, and what follows it or them.
+fn split_voice(line: &str) -> (Option<&str>, &str) {
     let mut rest = line.trim_start();
     while let Some((tag, after)) = rest.strip_prefix('<').and_then(|rest| rest.split_once('>')) {
         if let Some((_, name)) =
@@ -178,13 +242,7 @@ fn split_speaker(line: &str) -> (Option<&str>, &str) {
         }
         rest = after;
     }
-    let turn = [">>", "&gt;&gt;", "-", "–"].iter().find_map(|mark| rest.strip_prefix(mark));
-    let turn = turn.filter(|rest| !rest.starts_with(|c: char| c == '-' || c.is_numeric()));
-    match (split_label(turn.unwrap_or(rest)), turn) {
-        (Some((name, text)), _) => (Some(name), text),
-        (None, Some(text)) => (Some(""), text),
-        (None, None) => (None, line),
-    }
+    (None, rest)
 }
 
 /// Whether the italics and other styles that begin in `text` also end in it.

@@ -5,7 +5,7 @@ use crate::{chat, cleaned, elan, labelled, read, textgrid};
 
 /// Checks the result under each way of saving the file, and that a second cleaning changes nothing.
 #[track_caller]
-fn assert_cleans(before: &str, after: &str) {
+pub fn assert_cleans(before: &str, after: &str) {
     assert_eq!(String::from_utf8(cleaned(read(before))).unwrap(), after);
     let ways: [fn(&str) -> Vec<u8>; 4] = [
         |text| text.replace('\n', "\r\n").into(),
@@ -79,7 +79,7 @@ fn rolling_captions_are_not_repetitions() {
     };
     assert_cleans(
         &captions("we<00:01.200><c> um</c><00:01.600><c> went</c>", "we um went"),
-        &captions("we<00:01.200><c></c><00:01.600><c> went</c>", "we went"),
+        &captions("we<00:01.200><00:01.600><c> went</c>", "we went"),
     );
 }
 

@@ -1,6 +1,7 @@
 //! Reading, cleaning and writing each format, with a stand-in for the model.
 
 mod clean;
+mod lines;
 mod read;
 mod real_files;
 mod retime;
