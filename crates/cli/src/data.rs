@@ -8,8 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, Subcommand};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
-use yodomi_corpus::{Bundle, DataDir};
-use yodomi_features::Recording;
+use yodomi_corpus::{AudioSource, Bundle, DataDir};
 use yodomi_formats::{Output, Writer};
 use yodomi_train::Teacher;
 use yodomi_transcript::Utterance;
@@ -204,14 +203,14 @@ fn validate(directory: &Path, read_audio: bool) -> Result<()> {
 /// Reads a directory, and fails after listing its faults if it has any.
 pub fn check(directory: &Path, read_audio: bool) -> Result<DataDir> {
     let data = DataDir::read(directory)?;
-    let duration = |path: &Path, channel: Option<usize>| {
-        let mut recording = Recording::open(path)?;
+    let duration = |source: &AudioSource, channel: Option<usize>| {
+        let mut recording = source.open()?;
         let (channels, wanted) = (recording.channels(), channel.unwrap_or(0) + 1);
         ensure!(channels == 1 || wanted <= channels, "it has no channel {wanted}, only {channels}");
         Ok(recording.duration()?)
     };
-    let faults = data.faults(directory, |path, channel| {
-        read_audio.then(|| duration(path, channel)).transpose().map_err(|e| format!("{e:#}"))
+    let faults = data.faults(directory, |source, channel| {
+        read_audio.then(|| duration(source, channel)).transpose().map_err(|e| format!("{e:#}"))
     })?;
     for fault in faults.iter().take(MOST_FAULTS_SHOWN) {
         log::error!("{fault}");

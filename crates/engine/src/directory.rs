@@ -53,18 +53,13 @@ impl Directory {
     }
 
     fn open(&self, audio: &Audio) -> Result<(Recording, Channel), Error> {
-        let recording = match &audio.source {
-            AudioSource::File(file) => Recording::open(file),
-            AudioSource::Command(command) if self.allow_commands => {
-                Recording::from_command(command)
-            }
-            AudioSource::Command(command) => {
-                return Err(self.refuse(format!(
-                    "wav.scp would run `{command}`; allow that with --allow-commands"
-                )));
-            }
-        };
-        let recording = recording.map_err(yodomi_features::Error::from)?;
+        if let AudioSource::Command(command) = &audio.source
+            && !self.allow_commands
+        {
+            let cause = format!("wav.scp would run `{command}`; allow that with --allow-commands");
+            return Err(self.refuse(cause));
+        }
+        let recording = audio.source.open().map_err(yodomi_features::Error::from)?;
         let channel = audio.channel.filter(|_| recording.channels() > 1);
         Ok((recording, channel.map_or(Channel::Mix, Channel::Index)))
     }

@@ -248,10 +248,6 @@ impl Job<'_> {
 
     /// Reports a failure.
     fn open(&self) -> Option<Recording> {
-        let opened = match &self.audio.source {
-            AudioSource::File(path) => Recording::open(path),
-            AudioSource::Command(command) => Recording::from_command(command),
-        };
         let report = |error: &_| {
             let others = match self.utterances.len() - 1 {
                 0 => String::new(),
@@ -259,7 +255,7 @@ impl Job<'_> {
             };
             log::error!("{}{others}: {error}", self.utterances[0].id);
         };
-        opened.inspect_err(report).ok()
+        self.audio.source.open().inspect_err(report).ok()
     }
 }
 

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
-use yodomi_transcript::{Interval, Utterance};
+use yodomi_transcript::Utterance;
 
+use super::segments::{self, Segment};
 use super::table::{Row, Table};
 use super::{Audio, AudioSource};
 use crate::{Error, Result};
@@ -36,8 +37,8 @@ impl Listing {
             [listed_in, "utt2spk", "segments"].map(|name| Table::read(directory, name));
         let (list, speakers, segments) = (list?, speakers?, segments?);
         list.index()?;
-        let (speakers, segments) = (speakers.index()?, segments.index()?);
-        let audio = read_audio(directory)?;
+        let (speakers, mut audio) = (speakers.index()?, read_audio(directory)?);
+        let mut segments = segments::read(directory, &segments, &mut audio)?;
         let utterance = |row: Row| {
             let text = if listed_in == "text" { row.value } else { "" };
             let mut utterance =
@@ -45,10 +46,8 @@ impl Listing {
             if let Some(speaker) = speakers.get(row.key) {
                 utterance.speaker = Some(speaker.fields::<1>("a speaker")?[0].into());
             }
-            if let Some(segment) = segments.get(row.key) {
-                let [recording, start, end] = segment.fields("a recording, a start and an end")?;
-                utterance.recording = Some(recording.into());
-                utterance.time = segment_time(segment, start, end)?;
+            if let Some(Segment { recording, time }) = segments.remove(row.key) {
+                (utterance.recording, utterance.time) = (Some(recording), time);
             } else if audio.contains_key(row.key) {
                 utterance.recording = Some(row.key.into());
             }
@@ -64,19 +63,6 @@ pub(super) fn no_text(directory: &Path) -> Error {
     Error::content(directory, "not a data directory: it has no file \"text\"")
 }
 
-/// `0 -1` is Kaldi's way to say the whole recording.
-fn segment_time(row: &Row, start: &str, end: &str) -> Result<Option<Interval>> {
-    let start = row.seconds(start)?;
-    if start == 0.0 && end.parse() == Ok(-1.0) {
-        return Ok(None);
-    }
-    let end = row.seconds(end)?;
-    if end < start {
-        return Err(row.error(format!("it ends at {end}, before its start at {start}")));
-    }
-    Ok(Some(Interval { start, end }))
-}
-
 fn read_audio(directory: &Path) -> Result<BTreeMap<String, Audio>> {
     let sources = Table::read(directory, "wav.scp")?;
     let channels = Table::read(directory, "reco2file_and_channel")?;
@@ -84,15 +70,7 @@ fn read_audio(directory: &Path) -> Result<BTreeMap<String, Audio>> {
     sources.index()?;
     let recordings = sources.rows().map(|row| {
         row.fields::<1>("an audio file")?;
-        let source = match row.value.strip_suffix('|') {
-            Some(command) => AudioSource::Command(command.trim_end().into()),
-            // Kaldi's paths start from the working directory; a directory that holds its own
-            // audio can be moved if they start from it.
-            None if directory.join(row.value).exists() => {
-                AudioSource::File(directory.join(row.value))
-            }
-            None => AudioSource::File(row.value.into()),
-        };
+        let source = AudioSource::parse(row.value, directory);
         let channel = channels.get(row.key).map(channel).transpose()?;
         Ok((row.key.into(), Audio { source, channel }))
     });

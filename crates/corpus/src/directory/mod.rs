@@ -4,20 +4,22 @@ mod edit;
 mod listing;
 mod lookup;
 mod read;
+mod segments;
 mod soft;
+mod source;
 mod table;
 mod validate;
 mod word_times;
 mod write;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 pub use edit::Bundle;
 pub use listing::Listing;
 pub use read::Reader;
 use rustc_hash::FxHashMap;
 pub use soft::SoftLabel;
+pub use source::AudioSource;
 use yodomi_transcript::{Kind, Utterance};
 
 /// The contents of a data directory.
@@ -48,15 +50,6 @@ pub struct Audio {
     pub source: AudioSource,
     /// The channel from 0, if one is named. Audio with a single channel has been split already.
     pub channel: Option<usize>,
-}
-
-/// An entry of `wav.scp`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum AudioSource {
-    /// An audio file.
-    File(PathBuf),
-    /// A shell command that prints audio, without its final `|`. Run it only if the user asks.
-    Command(String),
 }
 
 impl DataDir {

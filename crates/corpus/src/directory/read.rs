@@ -15,7 +15,7 @@ use super::{DataDir, soft};
 use crate::Result;
 
 impl DataDir {
-    /// Reads a data directory, without opening its audio.
+    /// Reads a data directory. Audio is opened only to find the end of a segment that has none.
     ///
     /// # Errors
     /// When `text` is missing, a line is malformed, or the files contradict each other.

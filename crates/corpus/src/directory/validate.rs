@@ -5,7 +5,7 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 use yodomi_transcript::Utterance;
 
-use super::table::Table;
+use super::table::{Row, Table};
 use super::{AudioSource, DataDir};
 use crate::{Error, Result};
 
@@ -21,7 +21,7 @@ impl DataDir {
     pub fn faults(
         &self,
         directory: &Path,
-        duration: impl Fn(&Path, Option<usize>) -> std::result::Result<Option<f64>, String>,
+        duration: impl Fn(&AudioSource, Option<usize>) -> std::result::Result<Option<f64>, String>,
     ) -> Result<Vec<Error>> {
         let mut faults = Vec::new();
         let by_id: FxHashMap<_, _> = self.utterances.iter().map(|u| (u.id.as_str(), u)).collect();
@@ -43,23 +43,33 @@ impl DataDir {
             let strays = row.value.split_whitespace().filter(|&id| speaker(id) != Some(row.key));
             faults.extend(strays.map(|id| row.error(format!("utt2spk does not give it {id}"))));
         }
+        let segments = Table::read(directory, "segments")?;
+        let mut highest_channels = FxHashMap::default();
+        for row in segments.rows() {
+            let audio = by_id.get(row.key).and_then(|utterance| self.audio_of(utterance));
+            if let Some(channel) = audio.and_then(|audio| audio.channel) {
+                let highest = highest_channels.entry(recording_in(&row)).or_insert(channel);
+                *highest = channel.max(*highest);
+            }
+        }
         let mut durations = FxHashMap::default();
         let sources = Table::read(directory, "wav.scp")?;
         for row in sources.rows() {
             let Some(audio) = self.audio.get(row.key) else { continue };
-            let AudioSource::File(path) = &audio.source else { continue };
+            let Some(path) = audio.source.path() else { continue };
             if !path.is_file() {
                 faults.push(row.error(format!("there is no file {}", path.display())));
                 continue;
             }
-            match duration(path, audio.channel) {
+            match duration(&audio.source, highest_channels.get(row.key).copied().max(audio.channel))
+            {
                 Ok(seconds) => durations.extend(seconds.map(|seconds| (row.key, seconds))),
                 Err(cause) => faults.push(row.error(cause)),
             }
         }
-        for row in Table::read(directory, "segments")?.rows() {
+        for row in segments.rows() {
             let Some(utterance) = by_id.get(row.key) else { continue };
-            let length = utterance.recording.as_deref().and_then(|name| durations.get(name));
+            let length = durations.get(recording_in(&row));
             if let Some((time, length)) = utterance.time.zip(length)
                 && time.end > length + SLACK_SECONDS
             {
@@ -71,6 +81,11 @@ impl DataDir {
         faults.extend(self.utterances.iter().filter_map(mistimed).map(|c| Error::content(&ctm, c)));
         Ok(faults)
     }
+}
+
+/// The entry of `wav.scp` that a line of `segments` names.
+fn recording_in<'a>(segment: &Row<'a>) -> &'a str {
+    segment.value.split_ascii_whitespace().next().unwrap_or_default()
 }
 
 fn mistimed(utterance: &Utterance) -> Option<String> {

@@ -84,6 +84,9 @@ impl DataDir {
                 AudioSource::File(path) => {
                     (std::path::absolute(path)?.display().to_string(), path.file_stem())
                 }
+                AudioSource::Archived(path, offset) => {
+                    (format!("{}:{offset}", std::path::absolute(path)?.display()), None)
+                }
                 AudioSource::Command(command) => (format!("{command} |"), None),
             };
             let _ = writeln!(sources, "{recording} {source}");

@@ -74,6 +74,10 @@ pub fn prepare(
             csj::read_tags(&text, &segments).map_err(in_file)?.into_iter().zip(&segments)
         {
             prepared.note("unknown tags, whose text is kept", spoken.unknown_tags);
+            prepared.note(
+                "disfluencies left out for having no text, such as (D (?))",
+                spoken.textless_tags,
+            );
             let is_masked = spoken.utterance.text.contains(MASK);
             prepared.note("segments dropped as redacted", usize::from(is_masked));
             if is_masked || spoken.utterance.tokens.is_empty() {

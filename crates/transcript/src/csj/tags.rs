@@ -22,6 +22,8 @@ pub struct Spoken {
     pub tags: Vec<Range<usize>>,
     /// How many tags of unknown meaning close in it. Their text is kept.
     pub unknown_tags: usize,
+    /// How many disfluencies are tagged in it but have no text to mark, as `(D (?))` has none.
+    pub textless_tags: usize,
 }
 
 /// Reads one line of tagged text.
@@ -140,7 +142,11 @@ impl Reader<'_> {
                 ')' | '）' => {
                     let tag = self.open.pop().ok_or_else(|| fail("this ) closes no tag"))?;
                     out.unknown_tags += usize::from(!KNOWN_TAGS.contains(tag.name));
-                    if self.close(&tag) && tag.offset >= part.start {
+                    let is_mark = self.close(&tag);
+                    let has_text =
+                        || self.letters[tag.first_letter..].iter().any(|letter| letter.kept);
+                    out.textless_tags += usize::from(is_mark && !has_text());
+                    if is_mark && tag.offset >= part.start {
                         out.tags.push(tag.offset..offset + c.len_utf8());
                     }
                 }
@@ -163,10 +169,12 @@ impl Reader<'_> {
         if let Some(divide) = tag.divide {
             let (left, right) =
                 self.letters[tag.first_letter..].split_at_mut(divide - tag.first_letter);
+            // The kana side can hide a filler, whose label would be lost with it.
+            let hides_mark = self.spans.last().is_some_and(|(_, span)| span.end > tag.first_letter);
+            let is_number = right.iter().all(|letter| letter.c.is_numeric() || letter.c == '．');
             let keeps_right = match tag.name {
-                'A' => !right.iter().all(|letter| letter.c.is_numeric() || letter.c == '．'),
-                // The kana side can hide a filler, whose label would be lost with it.
-                'K' => self.spans.last().is_none_or(|(_, span)| span.end <= tag.first_letter),
+                'A' => !hides_mark && !is_number,
+                'K' => !hides_mark,
                 _ => false,
             };
             let dropped = if keeps_right { left } else { right };

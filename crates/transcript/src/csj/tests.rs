@@ -12,6 +12,10 @@ fn tags_give_verbatim_text_and_spans() {
         ("（Ｆ　え）(Dなか)中(?)(? 橋,端)<咳>", "{F え}{W なか}中橋"),
         ("(A ディーブイディー;ＤＶＤ)(A 四十;４０)枚", "ＤＶＤ四十枚"),
         ("(K うめ;梅)と(K も(F え)も;桃)", "梅とも{F え}も"),
+        (
+            "(A ピー(F え)シー;ＰＣ)と(A (D ティ)ティーブイ;ＴＶ)",
+            "ピー{F え}シーと{W ティ}ティーブイ",
+        ),
         ("(M (F えー))という語(W ア(笑 リ;アル))", "えーという語アリ"),
         ("(X 秋が)秋は(Z 甲;乙)", "[秋が+]秋は甲"),
         (
@@ -60,6 +64,13 @@ fn pieces_and_tags_point_into_the_file() {
     let texts = |ranges: Vec<Range<usize>>| ranges.into_iter().map(|range| &source[range]);
     assert!(texts(spoken.pieces).eq(["雨が", "えー", "降る"]));
     assert!(texts(spoken.tags).eq(["(F えー)"]));
+}
+
+#[test]
+fn a_tag_without_text_is_counted() {
+    let source = "0001 0.4-1.0 L:(D (?))雨が(F えー)(?)";
+    let spoken = read_tags(source, &trn_segments(source).unwrap()).unwrap().remove(0);
+    assert_eq!((spoken.textless_tags, spoken.utterance.disfluencies.len()), (1, 1));
 }
 
 #[test]
