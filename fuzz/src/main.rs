@@ -44,6 +44,8 @@ const TARGETS: &[Target] = &[
     Target::new("json", |input| transcripts::read_as(Format::Json, input)),
     Target::new("lhotse", |input| transcripts::read_as(Format::Lhotse, input)),
     Target::new("subtitles", |input| transcripts::read_as(Format::Vtt, input)),
+    Target::new("ass", |input| transcripts::read_as(Format::Ass, input)),
+    Target::new("table", |input| transcripts::read_as(Format::Csv, input)),
     Target::new("nist", transcripts::nist),
     Target::new("textgrid", |input| transcripts::read_as(Format::TextGrid, input)),
     Target::new("elan", |input| transcripts::read_as(Format::Elan, input)),

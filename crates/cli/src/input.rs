@@ -13,8 +13,8 @@ use crate::directory;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading")]
 pub struct ReadArguments {
-    /// Format of the input: text, kaldi, jsonl, json, lhotse, srt, vtt, ctm, stm, rttm, textgrid,
-    /// elan, chat or csj [default: from the file]
+    /// Format of the input: text, kaldi, jsonl, json, lhotse, csv, tsv, srt, vtt, ass, ctm, stm,
+    /// rttm, textgrid, elan, chat or csj [default: from the file]
     #[arg(long, value_name = "FORMAT")]
     from: Option<Format>,
 
@@ -30,6 +30,10 @@ pub struct ReadArguments {
     #[arg(long, value_name = "NAME")]
     tier: Vec<String>,
 
+    /// Read this column of a table, by name or number; can be repeated [default: that of the speech]
+    #[arg(long, value_name = "NAME")]
+    column: Vec<String>,
+
     /// Read this speaker only; can be repeated
     #[arg(long, value_name = "NAME")]
     speaker: Vec<String>,
@@ -43,6 +47,7 @@ impl ReadArguments {
             encoding: self.encoding,
             lang: self.lang,
             tiers: self.tier.clone(),
+            columns: self.column.clone(),
             speakers: self.speaker.clone(),
         }
     }

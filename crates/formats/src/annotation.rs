@@ -78,8 +78,9 @@ impl Annotation {
         let mut input = Input::new(BufReader::new(std::fs::File::open(path).map_err(unreadable)?));
         input.begin().and_then(|()| input.read_rest(&mut bytes)).map_err(unreadable)?;
         let (source, _) = Storage::decode(bytes, options.encoding, &name, 0)?;
-        let format = options.format.unwrap_or_else(|| Format::detect(&source, &name));
-        Self::parse(&source, format, options, &is_label).map_err(|f| f.in_file(&name, &source, 0))
+        let format = Format::detect(&source, &name, options);
+        let parsed = format.and_then(|format| Self::parse(&source, format, options, &is_label));
+        parsed.map_err(|fault| fault.in_file(&name, &source, 0))
     }
 
     fn parse(
@@ -93,7 +94,7 @@ impl Annotation {
         let ((mut reading, labels), media) = match format {
             Format::Chat => ((chat::read(source)?, file.chat_labels()), chat_media(source)),
             Format::TextGrid => {
-                (file.read_tiers(textgrid::parse(source)?.tiers, Escape::Praat)?, Vec::new())
+                (file.read_tiers(textgrid::parse(source)?.tiers, Escape::Quoted)?, Vec::new())
             }
             Format::Elan => {
                 let elements = elan::elements(source)?;
@@ -221,10 +222,8 @@ fn chat_media(source: &str) -> Vec<Media> {
 }
 
 fn elan_media(elements: &[elan::Element]) -> Vec<Media> {
-    let mut links: Vec<_> = elements.iter().filter(|e| e.name == "MEDIA_DESCRIPTOR").collect();
-    links.sort_by_key(|link| !link.attribute("MIME_TYPE").is_some_and(|t| t.starts_with("audio")));
     let mut media = Vec::new();
-    for link in links {
+    for link in elan::media(elements) {
         let origin = link.attribute("TIME_ORIGIN").and_then(number).unwrap_or(0.0) / 1000.0;
         for url in ["RELATIVE_MEDIA_URL", "MEDIA_URL"].iter().filter_map(|key| link.attribute(key))
         {

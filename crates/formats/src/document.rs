@@ -24,6 +24,8 @@ pub struct ReadOptions {
     pub lang: Option<Lang>,
     /// The TextGrid or ELAN tiers to read; by default those that hold speech.
     pub tiers: Vec<String>,
+    /// The columns of a table to read, by name or by number from 1; by default that of the speech.
+    pub columns: Vec<String>,
     /// The speakers to read; by default all.
     pub speakers: Vec<String>,
 }
@@ -173,7 +175,7 @@ impl Document {
 
     /// Whether the utterances are fragments of running speech, which are labelled together
     /// where one [continues](Utterance::continues) another, rather than independent lines.
-    /// Plain text is running if it has a wrapped paragraph.
+    /// Plain text is running if it has a wrapped paragraph, and a table if it has times.
     pub fn is_running(&self) -> bool {
         self.file.as_ref().is_some_and(|file| file.format.is_running() || file.layout.is_running)
     }

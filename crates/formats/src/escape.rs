@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use yodomi_transcript::encoding::{has_stray_bytes, is_stray_byte};
+
 use crate::hyphen::is_broken_word;
 use crate::source::line_end;
 
@@ -15,14 +17,18 @@ pub(crate) enum Escape {
     None,
     /// The inside of a JSON string.
     Json,
-    /// The inside of a Praat string, where quotes are doubled.
-    Praat,
+    /// The inside of a Praat string or a table's cell, where quotes are doubled.
+    Quoted,
     /// XML character data.
     Xml,
     /// A subtitle, with tags and entities.
     Cue,
+    /// The text of an ASS event, with override blocks and `\N`.
+    Ass,
     /// A CHAT word, with its prefix, suffix and prosodic marks.
     Chat,
+    /// A code such as CHAT's `[x 3]`, which stays or goes whole with the first letter of its text.
+    Code,
 }
 
 impl Escape {
@@ -51,7 +57,7 @@ impl Escape {
             Escape::Json => !raw.contains('\\'),
             _ => false,
         };
-        if is_literal {
+        if is_literal && !has_stray_bytes(raw) {
             text.push_str(raw);
         } else {
             text.extend(self.characters(raw).map(|(_, character)| character));
@@ -66,12 +72,12 @@ impl Escape {
 
     pub fn encode(self, text: &str) -> String {
         match self {
-            Escape::None | Escape::Chat => text.to_owned(),
+            Escape::None | Escape::Ass | Escape::Chat | Escape::Code => text.to_owned(),
             Escape::Json => {
                 let quoted = serde_json::Value::from(text).to_string();
                 quoted[1..quoted.len() - 1].to_owned()
             }
-            Escape::Praat => text.replace('"', "\"\""),
+            Escape::Quoted => text.replace('"', "\"\""),
             Escape::Cue => text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"),
             Escape::Xml => Escape::Cue
                 .encode(text)
@@ -82,12 +88,14 @@ impl Escape {
 
     /// The hyphen of a broken word stands for the line break too, which makes the word one.
     fn hyphen(self, first: char, raw: &str, at: usize) -> Option<(usize, Option<char>)> {
-        if first != '-' || self != Escape::Cue {
+        if first != '-' || !matches!(self, Escape::Cue | Escape::Ass) {
             return None;
         }
         let (head, rest) = raw.split_at(at + 1);
         let rest = rest.trim_start_matches(' ');
-        let tail = rest.strip_prefix(line_end(rest)).filter(|tail| tail.len() < rest.len())?;
+        let tail = rest
+            .strip_prefix(if self == Escape::Ass { "\\N" } else { line_end(rest) })
+            .filter(|tail| tail.len() < rest.len())?;
         let tail = tail.trim_start_matches(' ');
         is_broken_word(head, tail).then_some((raw.len() - tail.len() - at, Some('-')))
     }
@@ -100,10 +108,12 @@ impl Escape {
             Some((first.len_utf8() + near.find(close)? + close.len_utf8(), None))
         };
         match (self, first) {
+            (Escape::Code, _) => Some((raw.len(), Some('x'))),
+            (_, c) if is_stray_byte(c) => Some((c.len_utf8(), Some(char::REPLACEMENT_CHARACTER))),
             (Escape::None, _) => None,
             (_, '\r') => Some((line_end(raw).len(), Some('\n'))),
             (Escape::Json, '\\') => json_escape(raw).map(|(length, c)| (length, Some(c))),
-            (Escape::Praat, '"') if raw.starts_with("\"\"") => Some((2, Some('"'))),
+            (Escape::Quoted, '"') if raw.starts_with("\"\"") => Some((2, Some('"'))),
             (Escape::Xml | Escape::Cue, '&') => {
                 let (length, _) = through(';')?;
                 let character = entity(&raw[..length])?;
@@ -115,6 +125,12 @@ impl Escape {
             (Escape::Cue, '<') if !raw.starts_with("< ") => through('>'),
             (Escape::Cue, c) if DIRECTION_MARKS.contains(&c) => Some((c.len_utf8(), None)),
             (Escape::Cue, '{') if raw.starts_with("{\\") => through('}'),
+            (Escape::Ass, '{') => {
+                let end = 1 + raw[1..].find(['{', '}'])?;
+                raw[end..].starts_with('}').then_some((end + 1, None))
+            }
+            (Escape::Ass, '\\') if raw[1..].starts_with(['N', 'n']) => Some((2, Some('\n'))),
+            (Escape::Ass, '\\') if raw[1..].starts_with('h') => Some((2, Some('\u{a0}'))),
             (Escape::Chat, '&') => {
                 Some((1 + usize::from(raw[1..].starts_with(['-', '+', '~'])), None))
             }
@@ -170,10 +186,11 @@ mod tests {
     fn each_notation_decodes() {
         for (escape, raw, text) in [
             (Escape::Json, r#"\"\u3048\ud83d\ude00\n"#, "\"え😀\n"),
-            (Escape::Praat, "a \"\"b\"\"\r\nc", "a \"b\"\nc"),
+            (Escape::Quoted, "a \"\"b\"\"\r\nc", "a \"b\"\nc"),
             (Escape::Xml, "&lt;a&#x41;&#66;&gt; & c;", "<aAB> & c;"),
             (Escape::Cue, "{\\an8}<i>a</i> &amp; 1 < 2", "a & 1 < 2"),
             (Escape::Cue, "<ruby>今日<rt>きょう</rt></ruby>it&rsquo;s re-\r\nad", "今日it’s re-ad"),
+            (Escape::Ass, r"{\an8}a\Nb\hc {note} {", "a\nb\u{a0}c  {"),
             (Escape::Chat, "cafe\u{301}:か\u{3099}", "cafe\u{301}か\u{3099}"),
             (Escape::Chat, "↫b-b↫(be)cau:se@q", "because"),
         ] {

@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
+use crate::error::Fault;
+use crate::read::recogniser::fields::{Field, Role};
 use crate::source::{lines, number};
-use crate::{json, read};
+use crate::{ReadOptions, foreign, json, read};
 
 /// A format that transcripts are read from, and written back to when cleaned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,10 +16,16 @@ pub enum Format {
     Jsonl,
     /// Kaldi's `text`: an ID and an utterance on each line.
     Kaldi,
-    /// The JSON of Whisper and its relatives, Deepgram, AssemblyAI, Amazon or Rev.
+    /// A speech recogniser's JSON, as one value or a line at a time.
     Json,
     /// A Lhotse manifest of supervisions or cuts.
     Lhotse,
+    /// A table with commas, semicolons or bars between its cells.
+    Csv,
+    /// A table with tabs between its cells.
+    Tsv,
+    /// Advanced SubStation Alpha subtitles, or SSA.
+    Ass,
     /// SubRip subtitles.
     Srt,
     /// WebVTT subtitles.
@@ -39,14 +47,35 @@ pub enum Format {
 }
 
 /// Each format with its name, which is followed by other names and extensions.
-const NAMES: [(Format, &[&str]); 14] = [
+const NAMES: [(Format, &[&str]); 17] = [
     (Format::Text, &["text", "txt"]),
     (Format::Jsonl, &["jsonl"]),
     (Format::Kaldi, &["kaldi"]),
-    (Format::Json, &["json", "whisper", "whisperx", "deepgram", "assemblyai", "amazon", "rev"]),
+    (
+        Format::Json,
+        &[
+            "json",
+            "whisper",
+            "whisperx",
+            "deepgram",
+            "assemblyai",
+            "amazon",
+            "rev",
+            "google",
+            "azure",
+            "speechmatics",
+            "elevenlabs",
+            "vosk",
+            "nemo",
+            "transformers",
+        ],
+    ),
     (Format::Lhotse, &["lhotse"]),
+    (Format::Csv, &["csv"]),
+    (Format::Tsv, &["tsv", "tab"]),
     (Format::Srt, &["srt"]),
     (Format::Vtt, &["vtt", "webvtt"]),
+    (Format::Ass, &["ass", "ssa"]),
     (Format::Ctm, &["ctm"]),
     (Format::Stm, &["stm"]),
     (Format::Rttm, &["rttm"]),
@@ -60,21 +89,42 @@ impl Format {
     /// Whether its utterances are fragments of running speech (cues, segments, words between
     /// pauses), so that a repair can cross from one to the next, rather than independent lines.
     pub fn is_running(self) -> bool {
-        !matches!(self, Format::Text | Format::Jsonl | Format::Kaldi | Format::Chat)
+        use Format::{Chat, Csv, Jsonl, Kaldi, Text, Tsv};
+        !matches!(self, Text | Jsonl | Kaldi | Chat | Csv | Tsv)
     }
 
     /// The format of a file that begins with `text`: by its content, else by its name.
-    pub(crate) fn detect(text: &str, name: &str) -> Format {
+    /// Plain text is what is left when it is no other, and none that is refused.
+    pub(crate) fn detect(text: &str, name: &str, options: &ReadOptions) -> Result<Format, Fault> {
+        if let Some(format) = options.format.or_else(|| Self::by_signature(text, name)) {
+            return Ok(format);
+        }
+        if let Some(refusal) = foreign::by_content(text.as_bytes()) {
+            return Err(Fault::new(refusal));
+        }
+        let named = Self::by_extension(name).filter(|&format| format != Format::Text);
+        let format = named.or_else(|| Self::by_lines(text, name, !options.columns.is_empty()));
+        match (format, foreign::by_name(name)) {
+            (None, Some(refusal)) => Err(Fault::new(refusal)),
+            (format, _) => Ok(format.unwrap_or(Format::Text)),
+        }
+    }
+
+    fn by_extension(name: &str) -> Option<Format> {
+        extension(Path::new(name))?.parse().ok()
+    }
+
+    /// The format that the first characters of `text` announce.
+    fn by_signature(text: &str, name: &str) -> Option<Format> {
         let text = text.trim_start();
         let first = lines(text).next().unwrap_or_default();
-        let by_name = extension(Path::new(name)).and_then(|extension| extension.parse().ok());
         let head = &text[..text.floor_char_boundary(1024)];
         let is_json = text
             .trim_start_matches('[')
             .trim_start()
             .strip_prefix('{')
             .is_some_and(|rest| rest.trim_start().starts_with('"'));
-        if first.contains("\"ooTextFile") || first.starts_with("ooBinaryFile") {
+        Some(if first.contains("\"ooTextFile") || first.starts_with("ooBinaryFile") {
             Format::TextGrid
         } else if first.starts_with("WEBVTT") {
             Format::Vtt
@@ -84,42 +134,58 @@ impl Format {
             Format::Chat
         } else if read::trn::begins(text) {
             Format::Trn
+        } else if read::ass::begins(text) {
+            Format::Ass
         } else if is_json {
-            Format::of_json(text, by_name)
-        } else if let Some(format) = by_name.filter(|&format| format != Format::Text) {
-            format
-        } else if read::subtitles::begins(text) {
-            Format::Srt
-        } else if read::rttm::begins(text) {
-            Format::Rttm
-        } else if has_times_at(text, 2) {
-            Format::Ctm
-        } else if has_times_at(text, 3) {
-            Format::Stm
-        } else if Path::new(name).ends_with("text")
-            && Path::new(name).with_file_name("utt2spk").exists()
-        {
-            Format::Kaldi
+            Format::of_json(text, Self::by_extension(name))
         } else {
-            Format::Text
+            return None;
+        })
+    }
+
+    /// The format that the first lines of `text` fit.
+    fn by_lines(text: &str, name: &str, has_columns: bool) -> Option<Format> {
+        if read::subtitles::begins(text) {
+            Some(Format::Srt)
+        } else if read::rttm::begins(text.trim_start()) {
+            Some(Format::Rttm)
+        } else if has_times_at(text, 2) && !has_columns {
+            Some(Format::Ctm)
+        } else if has_times_at(text, 3) && !has_columns {
+            Some(Format::Stm)
+        } else {
+            let kaldi = || read::kaldi::begins(text, name).then_some(Format::Kaldi);
+            read::table::format_of(text, has_columns).or_else(kaldi)
         }
     }
 
     fn of_json(text: &str, by_name: Option<Format>) -> Format {
-        const LISTS: [&str; 6] =
-            ["segments", "words", "chunks", "results", "monologues", "transcription"];
-        let keys = json::first_keys(text.trim_start_matches('['), &LISTS);
+        const SAMPLE: usize = 16;
+        let keys = json::first_keys(text.trim_start_matches('['), is_recognisers);
         let has = |any: &[&str]| keys.iter().any(|key| any.contains(&key.as_str()));
+        // A recogniser's first lines may be those of a silence.
+        let later_keys =
+            || lines(text).take(SAMPLE).flat_map(|line| json::first_keys(line, is_recognisers));
         if has(&["id"]) && has(&["recording_id", "supervisions", "tracks", "sources"]) {
             Format::Lhotse
-        } else if text.starts_with('[') || has(&LISTS) {
+        } else if text.starts_with('[') {
             Format::Json
-        } else if has(&["text"]) || by_name == Some(Format::Jsonl) {
+        } else if has(&["disfluencies"]) {
+            Format::Jsonl
+        } else if keys.iter().cloned().chain(later_keys()).any(|key| is_recognisers(&key)) {
+            Format::Json
+        } else if has(&["text"]) || by_name == Some(Format::Jsonl) && keys.is_empty() {
             Format::Jsonl
         } else {
             Format::Json
         }
     }
+}
+
+/// Whether a key beside `text` shows that a recogniser wrote the object, and not Yodomi or its user.
+fn is_recognisers(key: &str) -> bool {
+    let roles = [Role::Words, Role::Phrases, Role::Parts, Role::Alternatives, Role::Sign];
+    Field::named(key).is_any(&roles) && !["tokens", "nbest"].contains(&key)
 }
 
 /// Whether the first rows all have two numbers from column `first` on, and some have decimals.

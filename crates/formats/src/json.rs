@@ -1,5 +1,7 @@
 //! Parsing JSON while remembering where its values stand.
 
+use std::ops::Range;
+
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
@@ -19,10 +21,10 @@ pub(crate) fn values(source: &str) -> impl Iterator<Item = Result<&str, Fault>> 
     values.map(|value| value.map(RawValue::get).map_err(|error| fault(source, source, &error)))
 }
 
-/// The keys of the object that `text` begins with, if all of it is there. At one of the keys `last`
+/// The keys of the object that `text` begins with, if all of it is there. At a key that `is_last`
 /// the search ends, since the value may be most of a large file.
-pub(crate) fn first_keys(text: &str, last: &[&str]) -> Vec<String> {
-    struct Keys<'a>(&'a [&'a str], &'a mut Vec<String>);
+pub(crate) fn first_keys(text: &str, is_last: fn(&str) -> bool) -> Vec<String> {
+    struct Keys<'a>(fn(&str) -> bool, &'a mut Vec<String>);
 
     impl<'de> Visitor<'de> for Keys<'_> {
         type Value = ();
@@ -34,7 +36,7 @@ pub(crate) fn first_keys(text: &str, last: &[&str]) -> Vec<String> {
         fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<(), M::Error> {
             let mut keys = Vec::new();
             while let Some(key) = map.next_key::<String>()? {
-                if self.0.contains(&keys.push_mut(key).as_str()) {
+                if self.0(keys.push_mut(key)) {
                     break;
                 }
                 map.next_value::<IgnoredAny>()?;
@@ -46,7 +48,7 @@ pub(crate) fn first_keys(text: &str, last: &[&str]) -> Vec<String> {
 
     let mut keys = Vec::new();
     // Stopping early is an error to the parser.
-    let _ = serde_json::Deserializer::from_str(text).deserialize_map(Keys(last, &mut keys));
+    let _ = serde_json::Deserializer::from_str(text).deserialize_map(Keys(is_last, &mut keys));
     keys
 }
 
@@ -59,6 +61,13 @@ pub(crate) fn unquoted(value: &RawValue) -> &str {
 /// The same for the name of a speaker or a channel.
 pub(crate) fn name(value: &RawValue) -> &str {
     limits::name(unquoted(value))
+}
+
+/// Where `item`, a slice of `source` in a list, stands together with the comma after it.
+pub(crate) fn item_with_comma(source: &str, item: &str) -> Range<usize> {
+    let Range { start, end } = range_in(source, item);
+    let next = source[end..].trim_start().strip_prefix(',');
+    start..next.map_or(end, |next| source.len() - next.trim_start().len())
 }
 
 fn fault(source: &str, json: &str, error: &serde_json::Error) -> Fault {

@@ -7,10 +7,12 @@ use std::iter::repeat_n;
 use std::ops::Range;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use yodomi_transcript::{Interval, Lang, Token, Utterance, tokenise};
 
 use crate::LINES_PER_JOB;
 use crate::escape::Escape;
+use crate::read::table::Shape;
 use crate::source::range_in;
 
 /// A stretch of the file that holds spoken text: a line, a cue, a word in a list.
@@ -88,16 +90,39 @@ pub(crate) struct Entry {
     pub remainder: &'static str,
 }
 
+/// A number, or a list of them, that describes some text and is wrong once that changes.
+#[derive(Clone, Debug)]
+pub(crate) struct Derived {
+    pub source: Range<usize>,
+    /// The stretches of the file that hold the text.
+    pub of: Vec<Range<usize>>,
+    pub update: Update,
+}
+
+/// What becomes of a [`Derived`] value.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Update {
+    /// It is lessened by the number of words that go.
+    Recount,
+    Replace(&'static str),
+}
+
 /// What a reader knows of a file besides its utterances.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Layout {
     /// The pieces of each utterance.
     pub pieces: Vec<Vec<Piece>>,
     pub mirrors: Vec<Mirror>,
+    /// Text under keys of unknown meaning. It is never changed, so it must be no copy of the words.
+    pub strangers: Vec<(String, Mirror)>,
     pub entries: Vec<Entry>,
+    pub derived: Vec<Derived>,
     /// Utterances with words that the layout depends on, as when a tier counts them, and the
     /// stretches of their text that cleaning must not empty.
     pub counted: Vec<(usize, Vec<Range<usize>>)>,
+    /// How a table is laid out, and where its cells of speech stand.
+    pub table: Option<Shape>,
+    pub cells: Vec<Range<usize>>,
     /// Whether some utterances are read together, although the format's are most often not.
     pub is_running: bool,
 }
@@ -107,6 +132,8 @@ pub(crate) struct Layout {
 pub(crate) struct Reading {
     pub utterances: Vec<Utterance>,
     pub layout: Layout,
+    /// By utterance: stretches of its text whose times come from elsewhere than its pieces.
+    pub word_times: FxHashMap<usize, Vec<(Range<usize>, Interval)>>,
 }
 
 impl Reading {
@@ -151,7 +178,10 @@ impl Reading {
             if utterance.tokens.is_empty() {
                 let tokens = tokenise(&utterance.text, utterance.lang).into_iter();
                 utterance.tokens = tokens.map(|bytes| Token { bytes, time: None }).collect();
-                time_tokens(utterance, &self.layout.pieces[index]);
+                let pieces = self.layout.pieces[index].iter();
+                let listed = self.word_times.get(&index).into_iter().flatten();
+                let own = pieces.filter_map(|piece| Some((&piece.bytes, piece.time?)));
+                time_tokens(utterance, own.chain(listed.map(|(bytes, time)| (bytes, *time))));
             }
         });
     }
@@ -174,11 +204,14 @@ pub(crate) fn share_paragraph(earlier: &Utterance, later: &Utterance) -> bool {
     earlier.paragraph.is_some() && earlier.paragraph == later.paragraph
 }
 
-/// The tokens of a timed piece share its time evenly.
-fn time_tokens(utterance: &mut Utterance, pieces: &[Piece]) {
+/// The tokens of each timed stretch of the text share its time evenly.
+pub(crate) fn time_tokens<'a>(
+    utterance: &mut Utterance,
+    stretches: impl Iterator<Item = (&'a Range<usize>, Interval)>,
+) {
     let mut whole: Option<Interval> = None;
-    for (piece, time) in pieces.iter().filter_map(|piece| Some((piece, piece.time?))) {
-        let tokens = utterance.tokens_in(&piece.bytes);
+    for (bytes, time) in stretches {
+        let tokens = utterance.tokens_in(bytes);
         let share = (time.end - time.start) / tokens.len() as f64;
         for (index, token) in utterance.tokens[tokens].iter_mut().enumerate() {
             let start = time.start + share * index as f64;

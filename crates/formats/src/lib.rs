@@ -14,12 +14,14 @@
 //! # Ok::<(), yodomi_formats::Error>(())
 //! ```
 
+mod align;
 pub mod annotation;
 mod clean;
 mod coverage;
 mod document;
 mod error;
 mod escape;
+mod foreign;
 mod format;
 mod hyphen;
 mod input;
@@ -35,6 +37,7 @@ mod source;
 mod splice;
 mod stats;
 mod storage;
+mod unit;
 mod write;
 
 pub use clean::Cleaning;

@@ -9,8 +9,8 @@ pub(crate) const LARGEST_FILE: u64 = 1 << 30;
 pub(crate) const LONGEST_LINE: usize = 1 << 27;
 /// How many times its size the first megabyte of a gzip file may expand to. Text does 3 to 30.
 pub(crate) const MOST_EXPANSION: u64 = 256;
-/// The most channels in a recogniser's JSON.
-pub(crate) const MOST_CHANNELS: usize = 256;
+/// The most copies of the words in a recogniser's JSON.
+pub(crate) const MOST_LAYERS: usize = 256;
 
 pub(crate) const TOO_DEEP: &str = "disfluencies nest more than 256 deep";
 

@@ -114,7 +114,7 @@ impl<'a> Parts<'a> {
         if stop == Stop::InLongLine && !is_wide {
             let head = String::from_utf8_lossy(&bytes[..bytes.len().min(1 << 20)]);
             // A recogniser's JSON is often one line.
-            if self.before.lines > 0 || read::is_line_by_line(self.format_of(&head), &head) {
+            if self.before.lines > 0 || read::is_line_by_line(self.format_of(&head)?, &head) {
                 return Err(self.long_line(&bytes));
             }
         }
@@ -122,7 +122,7 @@ impl<'a> Parts<'a> {
             self.read_rest(&mut bytes)?;
         }
         let mut decoded = self.decode(bytes)?;
-        let format = self.format_of(&decoded.0);
+        let format = self.format_of(&decoded.0)?;
         while !self.is_finished {
             let (text, Storage { bytes, .. }) = &mut decoded;
             if !read::is_made_of_lines(format, text) {
@@ -164,8 +164,9 @@ impl<'a> Parts<'a> {
         Ok(())
     }
 
-    fn format_of(&self, text: &str) -> Format {
-        self.options.format.unwrap_or_else(|| Format::detect(text, &self.name))
+    fn format_of(&self, text: &str) -> Result<Format, Error> {
+        Format::detect(text, &self.name, &self.options)
+            .map_err(|fault| fault.in_file(&self.name, text, 0))
     }
 
     fn read_lines(&mut self, bytes: &mut Vec<u8>) -> Result<Stop, Error> {

@@ -3,6 +3,7 @@
 use memchr::memmem;
 
 use crate::Format;
+use crate::read::MANIFEST_KEY;
 
 /// Where the last recording of these lines begins, if another comes before it.
 pub(crate) fn start_of_last(format: Format, bytes: &[u8]) -> Option<usize> {
@@ -21,10 +22,12 @@ pub(crate) fn start_of_last(format: Format, bytes: &[u8]) -> Option<usize> {
 
 /// Whatever names a line's recording. A comment has nothing.
 fn name_in(format: Format, line: &[u8]) -> Option<&[u8]> {
+    let member = |key: &str| {
+        line[memmem::find(line, key.as_bytes())?..].split(|byte| b",}".contains(byte)).next()
+    };
     let name = match format {
-        Format::Lhotse => line[memmem::find(line, b"\"recording_id\"")?..]
-            .split(|byte| b",}".contains(byte))
-            .next(),
+        Format::Lhotse => member("\"recording_id\""),
+        Format::Json => member(MANIFEST_KEY),
         _ => line.trim_ascii().split(u8::is_ascii_whitespace).next(),
     };
     name.filter(|name| !name.is_empty() && !name.starts_with(b";;"))

@@ -30,6 +30,29 @@ impl Splices {
         self.replace(at..at, text);
     }
 
+    /// One replacement for each of `parts` that changes, which `mend` makes of its old and new text.
+    /// The parts are in order, and every splice lies within one.
+    pub fn amend(
+        mut self,
+        source: &str,
+        parts: &[Range<usize>],
+        mend: impl Fn(&str, String) -> String,
+    ) -> Self {
+        self.0.sort_by_key(|(bytes, _)| bytes.start);
+        let (mut splices, mut amended) = (self.0.into_iter().peekable(), Self::default());
+        for part in parts {
+            let mut own = Self::default();
+            while let Some((bytes, with)) = splices.next_if(|(bytes, _)| bytes.start <= part.end) {
+                own.replace(bytes.start - part.start..bytes.end - part.start, with);
+            }
+            if !own.is_empty() {
+                let old = &source[part.clone()];
+                amended.replace(part.clone(), mend(old, own.apply(old)));
+            }
+        }
+        amended
+    }
+
     pub fn apply(mut self, source: &str) -> String {
         self.0.sort_by_key(|(bytes, _)| (bytes.start, !bytes.is_empty(), Reverse(bytes.end)));
         let (mut text, mut copied) = (String::with_capacity(source.len()), 0);

@@ -2,12 +2,12 @@
 
 use std::io::Write;
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use flate2::{Compression, write::GzEncoder};
-use yodomi_transcript::encoding::decode_with_encoding;
+use yodomi_transcript::encoding::{decode_with_encoding, to_utf8};
 
-use crate::Error;
 use crate::error::Fault;
+use crate::{Error, foreign};
 
 #[derive(Debug)]
 pub(crate) struct Storage {
@@ -29,11 +29,11 @@ impl Storage {
         lines_before: usize,
     ) -> Result<(String, Storage), Error> {
         let plain = &bytes[..];
-        let not_text = || Error::File {
-            name: name.to_owned(),
-            cause: "not a text file. A recording needs --audio or --listen, and UTF-16 without a \
-                    byte order mark needs --encoding"
-                .into(),
+        let not_text = || {
+            let other = "not a text file. A recording needs --audio or --listen, and UTF-16 without a \
+                         byte order mark needs --encoding";
+            let cause = foreign::by_name(name).or_else(|| foreign::by_content(plain));
+            Error::File { name: name.to_owned(), cause: cause.unwrap_or(other.into()) }
         };
         let (text, encoding) = match decode_with_encoding(plain, encoding) {
             Ok((text, _)) if text.contains('\0') => return Err(not_text()),
@@ -74,7 +74,9 @@ impl Storage {
     /// Other text in the same encoding.
     pub fn plain_bytes(&self, text: &str) -> Result<Vec<u8>, Fault> {
         let text = [if self.has_byte_order_mark { "\u{feff}" } else { "" }, text].concat();
-        Ok(if self.encoding == UTF_16LE {
+        Ok(if self.encoding == UTF_8 {
+            to_utf8(text)
+        } else if self.encoding == UTF_16LE {
             text.encode_utf16().flat_map(u16::to_le_bytes).collect()
         } else if self.encoding == UTF_16BE {
             text.encode_utf16().flat_map(u16::to_be_bytes).collect()

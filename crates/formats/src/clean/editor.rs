@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use yodomi_clean::{Fate, Plan};
+use yodomi_transcript::encoding::is_stray_byte;
 
-use super::tags;
+use super::{derived, tags};
 use crate::escape::Escape;
-use crate::layout::{Entry, Piece};
+use crate::layout::{Entry, Layout, Piece};
 use crate::splice::Splices;
 
 pub(super) struct Editor<'a> {
@@ -15,10 +16,14 @@ pub(super) struct Editor<'a> {
     splices: Splices,
     /// Where each piece with text begins, and whether all of it goes.
     visited: Vec<(usize, bool)>,
+    /// A place in each piece that changes, and how many words it loses.
+    changes: Vec<(usize, usize)>,
     /// The end of the latest character that stays, where closing punctuation can move.
     anchor: Option<(usize, Escape)>,
     /// Opening punctuation that waits for the next character that stays.
     openings: String,
+    /// Whether a space that should stay went with the piece before, as in " b" "-" "but".
+    lacks_space: bool,
 }
 
 struct Character {
@@ -29,8 +34,17 @@ struct Character {
 
 impl<'a> Editor<'a> {
     pub fn new(source: &'a str, settles_edges: bool) -> Self {
-        let (splices, visited, openings) = Default::default();
-        Self { source, settles_edges, splices, visited, anchor: None, openings }
+        let (splices, visited, changes, openings) = Default::default();
+        Self {
+            source,
+            settles_edges,
+            splices,
+            visited,
+            changes,
+            anchor: None,
+            openings,
+            lacks_space: false,
+        }
     }
 
     /// Edits the pieces of one text, which may continue the text before it.
@@ -39,21 +53,32 @@ impl<'a> Editor<'a> {
             self.anchor = None;
             self.openings.clear();
         }
-        let mut characters = Vec::new();
+        let (mut characters, mut reached) = (Vec::new(), None);
         for piece in pieces.iter().filter(|piece| !piece.bytes.is_empty()) {
+            // Only a word list has no spaces of its own between its pieces.
+            self.lacks_space &= reached == Some(piece.bytes.start) && piece.escape == Escape::Json;
+            reached = Some(piece.bytes.end);
             let (origin, mut at) = (piece.source.start, piece.bytes.start);
             let written = piece.escape.characters(&self.source[piece.source.clone()]);
             characters.clear();
             characters.extend(written.map(|(raw, value)| {
-                let fate = plan.fate(at);
+                // Half a character may belong to the word after it, so a stray byte always stays.
+                let is_stray = self.settles_edges
+                    && self.source[origin + raw.start..].starts_with(is_stray_byte);
+                let fate = if is_stray { Fate::Keep } else { plan.fate(at) };
                 at += value.len_utf8();
                 Character { source: origin + raw.start..origin + raw.end, value, fate }
             }));
             if self.settles_edges && characters.iter().any(|c| c.value.is_alphanumeric()) {
                 self.settle_edges(&mut characters, piece.escape);
+            } else if characters.iter().any(|character| character.fate != Fate::Drop) {
+                self.lacks_space = false;
             }
             if piece.escape == Escape::Cue && !plan.is_unchanged() {
                 self.drop_emptied_tags(piece, &characters);
+            }
+            if characters.iter().any(|character| character.fate != Fate::Keep) {
+                self.changes.push((origin, lost_words(&characters)));
             }
             self.visited.push((origin, characters.iter().all(|c| c.fate == Fate::Drop)));
             characters.iter().for_each(|character| self.change(character, piece.escape));
@@ -72,6 +97,11 @@ impl<'a> Editor<'a> {
             Some(characters.iter().position(test)?..characters.iter().rposition(test)? + 1)
         };
         let (text, kept) = (span(&is_visible).unwrap_or_default(), span(&stays));
+        if kept.is_none() {
+            self.lacks_space |= characters.iter().any(|c| !is_visible(c) && c.fate == Fate::Keep);
+        } else if std::mem::take(&mut self.lacks_space) && text.start == 0 {
+            self.openings.insert(0, ' ');
+        }
         if let Some(kept) = kept.as_ref().filter(|_| !self.openings.is_empty()) {
             let openings = escape.encode(&std::mem::take(&mut self.openings));
             self.splices.insert(characters[kept.start].source.start, openings);
@@ -83,6 +113,7 @@ impl<'a> Editor<'a> {
                 _ if !text.contains(&index) && kept.is_some() => Fate::Keep,
                 (Fate::JoinLeft, Some((at, escape))) if is_before => {
                     self.splices.insert(at, escape.encode(&character.value.to_string()));
+                    self.changes.push((at, 0));
                     Fate::Drop
                 }
                 (Fate::JoinRight, _) if is_after => {
@@ -121,7 +152,7 @@ impl<'a> Editor<'a> {
             Fate::Drop => self.splices.delete(source.clone()),
             // CHAT keeps capitals for names, and has terminators of its own.
             Fate::Upper | Fate::Lower | Fate::Space | Fate::Punctuated(..)
-                if escape != Escape::Chat =>
+                if !matches!(escape, Escape::Chat | Escape::Code) =>
             {
                 let mut text = String::new();
                 fate.apply(*value, &mut text);
@@ -135,7 +166,8 @@ impl<'a> Editor<'a> {
     }
 
     /// All the splices, with the entries whose words are gone taken out.
-    pub fn finish(mut self, entries: &[Entry]) -> Splices {
+    pub fn finish(mut self, layout: &Layout) -> Splices {
+        derived::update(self.source, &layout.derived, self.changes, &mut self.splices);
         self.visited.sort_unstable();
         let staying: Vec<_> =
             self.visited.iter().filter(|(_, is_gone)| !is_gone).copied().collect();
@@ -146,7 +178,7 @@ impl<'a> Editor<'a> {
             };
             holds_one_of(&self.visited) && !holds_one_of(&staying)
         };
-        let mut emptied: Vec<_> = entries.iter().filter(is_emptied).collect();
+        let mut emptied: Vec<_> = layout.entries.iter().filter(is_emptied).collect();
         emptied.sort_by_key(|entry| entry.source.start);
         let mut run = 0..0;
         for entry in emptied {
@@ -167,4 +199,12 @@ impl<'a> Editor<'a> {
         }
         self.splices
     }
+}
+
+fn lost_words(characters: &[Character]) -> usize {
+    let is_lost = |word: &&[Character]| {
+        let mut letters = word.iter().filter(|c| c.value.is_alphanumeric()).peekable();
+        letters.peek().is_some() && letters.all(|c| matches!(c.fate, Fate::Drop | Fate::Space))
+    };
+    characters.split(|character| character.value.is_whitespace()).filter(is_lost).count()
 }

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use imara_diff::{Algorithm, Diff, InternedInput};
 use yodomi_clean::{CleanOptions, Fate, Plan};
-use yodomi_transcript::{Disfluency, Kind, Lang, Utterance, normal_form, tokenise};
+use yodomi_transcript::{Disfluency, Kind, Lang, Utterance, normal_form};
 
+use crate::align;
 use crate::layout::{Likeness, Mirror};
 
 /// How far apart a word and its repetition can be, in tokens.
@@ -20,12 +20,7 @@ struct Side<'a> {
 
 impl<'a> Side<'a> {
     fn new(text: &'a str, fates: Vec<Fate>) -> Self {
-        // The Japanese rules split Latin words too, so they serve a text of both languages.
-        Self { text, tokens: tokenise(text, Some(Lang::Ja)), fates }
-    }
-
-    fn word(&self, index: usize) -> &'a str {
-        &self.text[self.tokens[index].clone()]
+        Self { text, tokens: align::units(text), fates }
     }
 
     fn goes(&self, index: usize) -> bool {
@@ -44,11 +39,7 @@ pub(super) fn plan(mirror: &Mirror, originals: &[(&str, &Plan)]) -> Plan {
     if originals.iter().all(|(_, plan)| plan.is_unchanged()) {
         return Plan::default();
     }
-    let (mut text, mut fates) = (String::new(), Vec::new());
-    for (part, plan) in originals {
-        text.extend([part, "\n"]);
-        fates.extend((0..=part.len()).map(|at| plan.fate(at)));
-    }
+    let (text, fates) = joined(originals);
     let original = Side::new(&text, fates);
     let mut copy = Side::new(&mirror.excerpt.text, vec![Fate::Keep; mirror.excerpt.text.len()]);
     let pairs = align(&original, &copy);
@@ -70,6 +61,26 @@ pub(super) fn plan(mirror: &Mirror, originals: &[(&str, &Plan)]) -> Plan {
     copy.fates.into()
 }
 
+/// Whether `stranger` says at least half of the words again, among them one that goes.
+pub(super) fn keeps_deleted_word(stranger: &Mirror, originals: &[(&str, &Plan)]) -> bool {
+    const FEWEST_WORDS: usize = 3;
+    let (text, fates) = joined(originals);
+    let original = Side::new(&text, fates);
+    let pairs = align(&original, &Side::new(&stranger.excerpt.text, Vec::new()));
+    pairs.len() >= FEWEST_WORDS.max(original.tokens.len() / 2)
+        && pairs.iter().any(|&(from, _)| original.goes(from))
+}
+
+/// The texts as one, and the fate of each of its bytes.
+fn joined(originals: &[(&str, &Plan)]) -> (String, Vec<Fate>) {
+    let (mut text, mut fates) = (String::new(), Vec::new());
+    for (part, plan) in originals {
+        text.extend([part, "\n"]);
+        fates.extend((0..=part.len()).map(|at| plan.fate(at)));
+    }
+    (text, fates)
+}
+
 /// Another tier has punctuation and capitals of its own, so it needs its own seams.
 fn mend_apart(text: &str, gone: impl Iterator<Item = Range<usize>>) -> Plan {
     let mut tier = Utterance::new("", text, Lang::detect(text));
@@ -80,25 +91,14 @@ fn mend_apart(text: &str, gone: impl Iterator<Item = Range<usize>>) -> Plan {
 /// The pairs of tokens that are the same word on both sides.
 fn align(original: &Side, copy: &Side) -> Vec<(usize, usize)> {
     let count = original.tokens.len();
-    if count == copy.tokens.len()
-        && (0..count).all(|i| original.word(i).eq_ignore_ascii_case(copy.word(i)))
-    {
-        return (0..count).zip(0..).collect();
-    }
-    let mut input = InternedInput::default();
-    input.update_before((0..count).map(|index| normal_form(original.word(index))));
-    input.update_after((0..copy.tokens.len()).map(|index| normal_form(copy.word(index))));
-    let diff = Diff::compute(Algorithm::Myers, &input);
-    let mut shared = (0..copy.tokens.len()).filter(|&index| !diff.is_added(index as u32));
-    let mut partners: Vec<_> = (0..count)
-        .map(|index| if diff.is_removed(index as u32) { None } else { shared.next() })
-        .collect();
+    let [words, others] = [original, copy].map(|side| align::words(side.text, &side.tokens));
+    let mut partners = align::partners(&words, &others);
     // A copy that has a repeated word only once has the one that stays.
     for index in (0..count).filter(|&index| !original.goes(index)) {
         let is_twin = |&other: &usize| {
             partners[other].is_some()
                 && original.goes(other)
-                && input.before[other] == input.before[index]
+                && normal_form(words[other]) == normal_form(words[index])
         };
         if partners[index].is_none()
             && let Some(twin) =

@@ -1,5 +1,7 @@
 //! Writing a document's file back without its disfluencies.
 
+mod cells;
+mod derived;
 mod diff;
 mod editor;
 mod mirror;
@@ -12,6 +14,7 @@ use yodomi_transcript::Utterance;
 
 use crate::document::File;
 use crate::error::Fault;
+use crate::layout::Mirror;
 use crate::retime::retime;
 use crate::splice::Splices;
 use crate::{Document, Error, Format, read};
@@ -70,7 +73,7 @@ impl Cleaning<'_> {
     /// As for [`Cleaning::to_bytes`], and for a Lhotse manifest.
     pub fn to_retimed_bytes(&self, new_time: impl Fn(f64) -> f64) -> Result<Vec<u8>, Error> {
         self.rewrite(|file, splices| {
-            file.storage.encode(&retime(file.format, &splices.apply(&file.text), &new_time)?)
+            file.storage.encode(&retime(file, &splices.apply(&file.text), &new_time)?)
         })
     }
 
@@ -110,15 +113,26 @@ impl Cleaning<'_> {
                 index > 0 && self.utterances[index].continues(self.utterances[index - 1]);
             editor.edit(pieces, plan, continues && self.document.is_running());
         }
+        let originals = |mirror: &Mirror| -> Vec<_> {
+            mirror.utterances.iter().map(|&i| (&*self.utterances[i].text, &self.plans[i])).collect()
+        };
         for mirror in &file.layout.mirrors {
-            let originals: Vec<_> = mirror
-                .utterances
-                .iter()
-                .map(|&i| (&*self.utterances[i].text, &self.plans[i]))
-                .collect();
-            editor.edit(&mirror.excerpt.pieces, &mirror::plan(mirror, &originals), false);
+            editor.edit(&mirror.excerpt.pieces, &mirror::plan(mirror, &originals(mirror)), false);
         }
-        let mut splices = editor.finish(&file.layout.entries);
+        for (key, stranger) in &file.layout.strangers {
+            if mirror::keeps_deleted_word(stranger, &originals(stranger)) {
+                let cause = format!(
+                    "\"{key:.60}\" holds a copy of the words that Yodomi cannot clean; \
+                     remove it, or choose another format with --to"
+                );
+                return Err(Fault::at(stranger.excerpt.pieces[0].source.start, cause));
+            }
+        }
+        let mut splices = editor.finish(&file.layout);
+        if let Some(shape) = &file.layout.table {
+            splices = splices
+                .amend(&file.text, &file.layout.cells, |old, new| cells::mend(shape, old, new));
+        }
         if file.format == Format::Jsonl {
             let lines = self.utterances.iter().zip(&self.plans);
             let cleaned =

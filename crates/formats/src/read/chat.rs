@@ -6,12 +6,17 @@ use yodomi_transcript::{Disfluency, Interval, Kind, RepairType};
 
 use crate::error::Fault;
 use crate::escape::Escape;
-use crate::layout::{Entry, Excerpt, Likeness, Reading};
+use crate::layout::{Entry, Excerpt, Likeness, Piece, Reading};
 use crate::limits;
 use crate::source::{fault_at, interval, lines, number, range_in};
 
 /// Time marks stand between two of these.
 pub(crate) const BULLET: char = '\u{15}';
+/// Repeated sounds stand between two of these.
+const REPEATED: char = '↫';
+/// `[x N]` is spelt out for words of up to this many bytes, and up to this many times.
+const LONGEST_REPEATED: usize = 256;
+const MOST_REPETITIONS: usize = 20;
 /// Dependent tiers with an item for each word that is not marked as disfluent.
 const GRAMMAR_TIERS: [&str; 6] = ["%mor", "%gra", "%trn", "%grt", "%xmor", "%umor"];
 /// Dependent tiers with an item for each word.
@@ -45,7 +50,9 @@ pub(crate) fn read(source: &str) -> Result<Reading, Fault> {
                 for mark in marks.iter().filter(|_| GRAMMAR_TIERS.contains(&name)) {
                     is_marked[mark.bytes.clone()].fill(true);
                 }
-                let starts = reading.layout.pieces[index].iter().map(|piece| piece.bytes.start);
+                let words =
+                    reading.layout.pieces[index].iter().filter(|it| it.escape != Escape::Code);
+                let starts = words.map(|piece| piece.bytes.start);
                 reading.layout.counted.push((
                     index,
                     starts.filter(|&at| !is_marked[at]).map(|at| at..at + 1).collect(),
@@ -95,7 +102,11 @@ fn is_word(item: &str) -> bool {
         || item.starts_with("&=")
         || item.starts_with("&*");
     let is_pause = item.starts_with('(') && !item.contains(char::is_alphabetic);
+    // A time mark that has lost the invisible characters around it.
+    let is_time =
+        item.split_once('_').is_some_and(|(start, end)| number(start).and(number(end)).is_some());
     !is_other
+        && !is_time
         && !is_pause
         && !["xxx", "yyy", "www"].contains(&item)
         && item.contains(char::is_alphanumeric)
@@ -129,6 +140,8 @@ struct MainTier {
     groups: Vec<Scope>,
     latest: Option<Scope>,
     entries: Vec<Range<usize>>,
+    /// Each code that repeats something, which cannot stay without that.
+    repeats: Vec<Entry>,
 }
 
 impl MainTier {
@@ -158,7 +171,9 @@ impl MainTier {
                     self.latest = Some(here);
                     self.push_word(source, item);
                 }
-                _ if item.starts_with('[') && !item.starts_with("[+") => self.apply_code(item),
+                _ if item.starts_with('[') && !item.starts_with("[+") => {
+                    self.apply_code(source, item)
+                }
                 _ => {
                     self.time =
                         self.time.into_iter().chain(bullet_time(item)).reduce(Interval::union);
@@ -182,6 +197,7 @@ impl MainTier {
             let words = start..words_end;
             reading.layout.entries.push(Entry { source: words.clone(), words, remainder: "0 " });
         }
+        reading.layout.entries.append(&mut self.repeats);
         self.entries.into_iter().for_each(|entry| reading.entry(entry));
         let utterance = reading.push(self.excerpt);
         (utterance.speaker, utterance.time) = (Some(speaker.to_owned()), self.time);
@@ -194,6 +210,7 @@ impl MainTier {
     }
 
     fn push_word(&mut self, source: &str, word: &str) {
+        let word = self.push_repeated_sound(source, word);
         self.excerpt.push_word(source, word, Escape::Chat, None);
         let kind = match word.as_bytes() {
             [b'&', b'-', ..] | [.., b'@', b'f', b'p'] => Kind::Filler,
@@ -209,7 +226,75 @@ impl MainTier {
         );
     }
 
-    fn apply_code(&mut self, code: &str) {
+    /// Reads the `↫b-b↫` that `word` may begin with as a fragment, and returns the rest of it.
+    fn push_repeated_sound<'a>(&mut self, source: &str, word: &'a str) -> &'a str {
+        let parts = word.strip_prefix(REPEATED).and_then(|rest| rest.split_once(REPEATED));
+        let has_letters = |text: &str| Escape::Chat.decode(text).starts_with(char::is_alphanumeric);
+        let Some((sounds, rest)) =
+            parts.filter(|(sounds, rest)| has_letters(sounds) && has_letters(rest))
+        else {
+            return word;
+        };
+        let whole = range_in(source, word).start..end_with_space(source, word);
+        self.repeats.push(Entry { source: whole, words: range_in(source, rest), remainder: "" });
+        let text = &mut self.excerpt.text;
+        text.extend((!text.is_empty()).then_some(' '));
+        let start = text.len();
+        text.extend([Escape::Chat.decode(sounds).trim_end_matches('-'), "-"]);
+        let (source, bytes) =
+            (range_in(source, &word[..word.len() - rest.len()]), start..text.len());
+        self.marks.push(Disfluency::new(Kind::Fragment, bytes.clone()));
+        self.excerpt.pieces.push(Piece { source, escape: Escape::Code, bytes, time: None });
+        rest
+    }
+
+    /// Spells out `[x 3]`: the latest words are said twice before the time that is written.
+    fn push_repetitions(&mut self, source: &str, code: &str, count: usize) {
+        let Some(scope) = &self.latest else { return };
+        let words = self.excerpt.text[scope.text..].trim_start();
+        let start = self.excerpt.text.len() - words.len();
+        if !words.starts_with(char::is_alphanumeric) || words.len() > LONGEST_REPEATED {
+            return;
+        }
+        let (length, copies) =
+            (words.len(), format!("{words} ").repeat(count.min(MOST_REPETITIONS) - 1));
+        self.excerpt.text.insert_str(start, &copies);
+        let pieces = &mut self.excerpt.pieces;
+        let first = pieces.partition_point(|piece| piece.bytes.start < start);
+        let later_marks = self.marks.iter_mut().rev().take_while(|mark| mark.bytes.start >= start);
+        for bytes in pieces[first..]
+            .iter_mut()
+            .map(|it| &mut it.bytes)
+            .chain(later_marks.map(|it| &mut it.bytes))
+        {
+            *bytes = bytes.start + copies.len()..bytes.end + copies.len();
+        }
+        let bytes = start..start + copies.len() - 1;
+        pieces.insert(
+            first,
+            Piece {
+                source: range_in(source, code),
+                escape: Escape::Code,
+                bytes: bytes.clone(),
+                time: None,
+            },
+        );
+        for copy in bytes.step_by(length + 1) {
+            let found = Disfluency::new(Kind::Reparandum, copy..copy + length);
+            self.marks.push(Disfluency { repair_type: Some(RepairType::Repetition), ..found });
+        }
+        let code = range_in(source, code).start..end_with_space(source, code);
+        let words = scope.source..code.start;
+        self.repeats.push(Entry { source: code.clone(), words, remainder: "" });
+        self.entries.push(code);
+    }
+
+    fn apply_code(&mut self, source: &str, code: &str) {
+        let count =
+            code.strip_prefix("[x").and_then(|rest| rest.strip_suffix(']')?.trim().parse().ok());
+        if let Some(count @ 2..) = count {
+            return self.push_repetitions(source, code, count);
+        }
         let repair_type = Some(match code {
             "[/]" => RepairType::Repetition,
             "[//]" | "[///]" | "[/?]" => RepairType::Correction,

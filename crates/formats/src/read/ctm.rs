@@ -26,6 +26,7 @@ pub(super) fn read(source: &str) -> Result<Reading, Fault> {
         let time = Some(interval(start, start + seconds(source, duration)?));
         let (speaker, recording) = split_speaker(recording).unwrap_or((channel, recording));
         let word = Word {
+            is_attached: false,
             raw: without_tags(text),
             time,
             speaker: Some(speaker),

@@ -10,7 +10,7 @@ use super::tiers::{self, Tier};
 use crate::error::Fault;
 use crate::escape::Escape;
 use crate::layout::Reading;
-use crate::source::{fault_at, interval, lines, range_in, seconds};
+use crate::source::{fault_at, interval, lines, number, range_in, seconds};
 
 /// How many annotations may lie between one and the annotation that gives it its time.
 const DEEPEST_REFERENCE: usize = 32;
@@ -32,10 +32,34 @@ impl<'a> Element<'a> {
 }
 
 pub(super) fn read(source: &str, chosen: &[String]) -> Result<Reading, Fault> {
-    tiers::read(source, &tiers(source, &elements(source)?)?, chosen, Escape::Xml)
+    let elements = elements(source)?;
+    let (mut all, origin) = (tiers(source, &elements)?, origin(&elements));
+    for time in
+        all.iter_mut().flat_map(|tier| &mut tier.labels).filter_map(|(time, _)| time.as_mut())
+    {
+        *time = interval(origin + time.start, origin + time.end);
+    }
+    tiers::read(source, &all, chosen, Escape::Xml)
 }
 
-/// The tiers among the `elements` of `source`.
+/// The links to recordings, with sound files before videos.
+pub(crate) fn media<'a, 'b>(elements: &'a [Element<'b>]) -> Vec<&'a Element<'b>> {
+    let mut links: Vec<_> = elements.iter().filter(|e| e.name == "MEDIA_DESCRIPTOR").collect();
+    links.sort_by_key(|link| !link.attribute("MIME_TYPE").is_some_and(|t| t.starts_with("audio")));
+    links
+}
+
+/// The milliseconds into the first of the [`media`] at which the file's times begin, as written.
+pub(crate) fn origin_field<'a>(elements: &[Element<'a>]) -> Option<&'a str> {
+    media(elements).first()?.attribute("TIME_ORIGIN").filter(|field| number(field).is_some())
+}
+
+/// The same in seconds.
+pub(crate) fn origin(elements: &[Element]) -> f64 {
+    origin_field(elements).and_then(number).unwrap_or(0.0) / 1000.0
+}
+
+/// The tiers among the `elements` of `source`, with times that count from the [`origin`].
 pub(crate) fn tiers<'a>(source: &str, elements: &[Element<'a>]) -> Result<Vec<Tier<'a>>, Fault> {
     let with =
         |key| elements.iter().filter_map(move |element| Some((element.attribute(key)?, element)));

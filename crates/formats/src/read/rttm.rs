@@ -44,7 +44,7 @@ pub(super) fn read(source: &str) -> Result<Reading, Fault> {
         let mut time = interval(start, start + seconds(source, duration)?);
         let (recording, speaker) = (Some(recording), Some(speaker).filter(|&name| name != "<NA>"));
         if class == "LEXEME" {
-            words.push(Word { raw, time: Some(time), speaker, recording });
+            words.push(Word { raw, time: Some(time), speaker, recording, is_attached: false });
             lines.push(whole_line(source, row));
             // A subtype is about its own word, and none that overlaps it.
             time = interval(middle(time), middle(time));

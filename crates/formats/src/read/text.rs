@@ -68,13 +68,3 @@ pub(crate) fn count_fences(source: &str) -> usize {
 fn is_fence(line: &str) -> bool {
     line.trim_start().starts_with("```")
 }
-
-/// Kaldi's `text`: an utterance's ID, then its words.
-pub(super) fn read_kaldi(source: &str) -> Reading {
-    let mut reading = Reading::default();
-    for line in lines(source).map(str::trim).filter(|line| !line.is_empty()) {
-        let (id, text) = line.split_at(line.find(char::is_whitespace).unwrap_or(line.len()));
-        reading.push(Excerpt::of(source, text.trim_start(), Escape::None)).id = id.to_owned();
-    }
-    reading
-}

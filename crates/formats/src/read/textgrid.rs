@@ -17,7 +17,7 @@ pub(crate) struct Grid<'a> {
 }
 
 pub(super) fn read(source: &str, chosen: &[String]) -> Result<Reading, Fault> {
-    tiers::read(source, &parse(source)?.tiers, chosen, Escape::Praat)
+    tiers::read(source, &parse(source)?.tiers, chosen, Escape::Quoted)
 }
 
 pub(crate) fn parse(source: &str) -> Result<Grid<'_>, Fault> {
@@ -30,7 +30,7 @@ pub(crate) fn parse(source: &str) -> Result<Grid<'_>, Fault> {
     let mut tiers = Vec::new();
     for _ in 0..count {
         let has_intervals = values.text()? == "IntervalTier";
-        let mut tier = Tier { name: Escape::Praat.decode(values.text()?), ..Tier::default() };
+        let mut tier = Tier { name: Escape::Quoted.decode(values.text()?), ..Tier::default() };
         values.interval()?;
         for _ in 0..values.count()?.1 {
             let start = values.number()?.1;

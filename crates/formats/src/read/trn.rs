@@ -29,8 +29,14 @@ pub(super) fn read(source: &str) -> Result<Reading, Fault> {
     let (written, heard) =
         (csj::read_tags(source, &segments), csj::read_tags(source, &pronunciations));
 
+    let written = written.map_err(fault)?;
+    if let count @ 1.. = written.iter().map(|spoken| spoken.textless_tags).sum::<usize>() {
+        log::warn!(
+            "disfluencies with no text, such as (D (?)), are neither counted nor removed: {count}"
+        );
+    }
     let mut reading = Reading::default();
-    for (written, heard) in written.map_err(fault)?.into_iter().zip(heard.map_err(fault)?) {
+    for (written, heard) in written.into_iter().zip(heard.map_err(fault)?) {
         let mut excerpt = Excerpt::default();
         for piece in written.pieces {
             excerpt.push(source, &source[piece], Escape::None, None);

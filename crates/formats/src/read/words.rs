@@ -17,6 +17,8 @@ pub(super) struct Word<'a> {
     pub time: Option<Interval>,
     pub speaker: Option<&'a str>,
     pub recording: Option<&'a str>,
+    /// Whether it follows the word before it as it is written, with no space added.
+    pub is_attached: bool,
 }
 
 impl Word<'_> {
@@ -28,20 +30,35 @@ impl Word<'_> {
     }
 }
 
-/// Adds `words` as utterances, which end at a pause, a sentence's end or a change of speaker.
+/// Adds `words` as utterances, one for each of their [`groups`].
 pub(super) fn push_grouped(reading: &mut Reading, source: &str, words: &[Word], escape: Escape) {
-    let mut rest = words;
-    while let Some(first) = rest.first() {
-        let (group, after) = rest.split_at(group_length(rest));
-        let mut excerpt = Excerpt::default();
-        for word in group {
-            excerpt.push_word(source, word.raw, escape, word.time);
-        }
-        let utterance = reading.push(excerpt);
-        utterance.speaker = first.speaker.map(|name| escape.decode(name));
-        utterance.recording = first.recording.map(str::to_owned);
-        rest = after;
+    for group in groups(words) {
+        let mut group = group.to_vec();
+        group[0].raw = group[0].raw.trim_start();
+        let utterance = reading.push(join(source, &group, escape));
+        utterance.speaker = group[0].speaker.map(|name| escape.decode(name));
+        utterance.recording = group[0].recording.map(|name| escape.decode(name));
     }
+}
+
+/// The text of `words`, with a piece for each.
+pub(super) fn join(source: &str, words: &[Word], escape: Escape) -> Excerpt {
+    let mut excerpt = Excerpt::default();
+    for word in words {
+        match word.is_attached {
+            true => excerpt.push(source, word.raw, escape, word.time),
+            false => excerpt.push_word(source, word.raw, escape, word.time),
+        }
+    }
+    excerpt
+}
+
+/// The runs of `words` that end at a pause, a sentence's end or a change of speaker.
+pub(super) fn groups<'a, 'b>(mut words: &'a [Word<'b>]) -> impl Iterator<Item = &'a [Word<'b>]> {
+    std::iter::from_fn(move || {
+        words.first()?;
+        words.split_off(..group_length(words))
+    })
 }
 
 fn group_length(words: &[Word]) -> usize {
@@ -56,7 +73,8 @@ fn group_length(words: &[Word]) -> usize {
         let is_late = span.zip(word.time).is_some_and(|(span, time)| {
             time.start - span.end >= PAUSE || time.start - span.start >= LONGEST_UTTERANCE
         });
-        let is_spoken = word.raw.contains(char::is_alphanumeric);
+        let is_piece = word.is_attached && word.raw.starts_with(|c: char| c.is_ascii_graphic());
+        let is_spoken = word.raw.contains(char::is_alphanumeric) && !is_piece;
         let is_other = (word.speaker, word.recording) != (first.speaker, first.recording);
         if is_other || is_spoken && (is_late || sentence_ended) {
             return index + 1;

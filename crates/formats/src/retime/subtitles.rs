@@ -1,6 +1,8 @@
 //! The times of cues, and of the words inside them.
 
 use super::Times;
+use crate::error::Fault;
+use crate::read::ass;
 use crate::read::subtitles::{clock, is_timing, word_times};
 use crate::source::lines;
 use crate::write::subtitles::clock_text;
@@ -15,6 +17,20 @@ pub(super) fn retime(times: &mut Times) {
             move_clock(times, line[at + 1..].split('>').next().unwrap_or(line));
         }
     }
+}
+
+/// ASS counts in hundredths of a second, with one digit for the hour.
+pub(super) fn retime_ass(times: &mut Times) -> Result<(), Fault> {
+    for field in ass::events(times.source)?.iter().flat_map(|event| event.times) {
+        if let Some(new) = clock(field).and_then(|old| times.new_length(old, 0.0)) {
+            let text = clock_text((new * 100.0).round() / 100.0, '.');
+            times.replace(
+                field,
+                text[usize::from(text.starts_with('0'))..text.len() - 1].to_owned(),
+            );
+        }
+    }
+    Ok(())
 }
 
 /// Rewrites a time such as `00:01:02,500`, in the same style.

@@ -9,6 +9,7 @@ use super::lines::one_line;
 use crate::coverage::Coverage;
 use crate::document::File;
 use crate::error::Fault;
+use crate::escape::Escape;
 use crate::layout::Piece;
 use crate::read::chat::{BULLET, tiers};
 use crate::source::{newline_of, range_in};
@@ -124,7 +125,8 @@ pub(super) fn add(file: &File, utterances: &[Utterance]) -> Result<Splices, Faul
     let starts: Vec<_> = tiers(source).filter(|tier| !tier.starts_with('%')).collect();
     let mut splices = Splices::default();
     for (place, utterance) in file.chosen_places().zip(utterances) {
-        let is_word = |piece: &&Piece| &source[piece.source.clone()] != ",";
+        let is_word =
+            |piece: &&Piece| piece.escape != Escape::Code && &source[piece.source.clone()] != ",";
         let pieces = original.layout.pieces[place].iter().filter(is_word);
         let words: Vec<_> =
             pieces.map(|piece| (piece.bytes.clone(), piece.source.clone())).collect();
@@ -141,6 +143,7 @@ pub(super) fn add(file: &File, utterances: &[Utterance]) -> Result<Splices, Faul
                 let written = &source[first.1.start..last.1.end];
                 (first.0.start..last.0.end) == found.bytes
                     && !written.contains(['<', '>', '[', '&'])
+                    && !source[..first.1.start].ends_with('↫')
                     && !source[last.1.end..].trim_start().starts_with('[')
             })
         };

@@ -5,7 +5,7 @@ use yodomi_transcript::Utterance;
 use super::timeline;
 use crate::error::Fault;
 use crate::escape::Escape;
-use crate::read::elan::{Element, elements};
+use crate::read::elan::{Element, elements, origin};
 use crate::source::{newline_of, range_in};
 use crate::splice::Splices;
 
@@ -43,6 +43,7 @@ fn add_tiers(source: &str, utterances: &[Utterance], with_text: bool) -> Result<
     let (mut annotation, mut slot) = (highest("ANNOTATION_ID", "a"), highest("TIME_SLOT_ID", "ts"));
     let taken = values("TIER_ID").map(|name| Escape::Xml.decode(name)).collect();
 
+    let origin = origin(&elements);
     let (mut slots, mut tiers) = (String::new(), String::new());
     for tier in timeline::tiers(utterances, with_text, taken)? {
         let name = Escape::Xml.encode(&tier.name);
@@ -55,7 +56,7 @@ fn add_tiers(source: &str, utterances: &[Utterance], with_text: bool) -> Result<
         for label in tier.labels {
             let [start, end] = [label.time.start, label.time.end].map(|seconds| {
                 slot += 1;
-                let milliseconds = (seconds * 1000.0).round();
+                let milliseconds = ((seconds - origin).max(0.0) * 1000.0).round();
                 slots += &format!(
                     "\n        <TIME_SLOT TIME_SLOT_ID=\"ts{slot}\" TIME_VALUE=\"{milliseconds}\"/>"
                 );

@@ -47,7 +47,7 @@ fn items(tiers: &[Tier], earlier: usize, whole: Interval, is_long: bool, newline
         (false, "") => {}
         (false, _) => text.extend([value, newline]),
     };
-    let quoted = |text: &str| format!("\"{}\"", Escape::Praat.encode(text));
+    let quoted = |text: &str| format!("\"{}\"", Escape::Quoted.encode(text));
     for (index, tier) in tiers.iter().enumerate() {
         let mut intervals = Vec::new();
         let mut at = whole.start;

@@ -25,7 +25,9 @@ fn transcripts() -> Vec<PathBuf> {
 fn letters(document: &Document, is_wanted: impl Fn(usize) -> bool) -> String {
     let words =
         document.utterances().iter().flat_map(|u| (0..u.tokens.len()).map(|index| u.word(index)));
-    let wanted = words.enumerate().filter(|&(index, _)| is_wanted(index));
+    // CHAT's repeated sounds go together, and with their word.
+    let is_code = |word: &str| document.format() == Some(Format::Chat) && word.ends_with('-');
+    let wanted = words.enumerate().filter(|&(index, word)| is_wanted(index) && !is_code(word));
     wanted
         .map(|(_, word)| normal_form(word))
         .collect::<String>()
