@@ -1,5 +1,7 @@
 """The same words in every format that Yodomi reads, for benchmarks."""
 
+import csv
+import io
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -40,6 +42,11 @@ def all_words(lines: list[Line]) -> list[tuple[str, float, float]]:
 
 def all_text(lines: list[Line]) -> str:
     return " ".join(line.text for line in lines)
+
+
+def bare(text: str) -> str:
+    """In lower case, without punctuation."""
+    return " ".join(word.strip(".,?!") for word in text.lower().split())
 
 
 def json_lines(objects: Iterable[object]) -> str:
@@ -101,7 +108,7 @@ def lhotse(lines: list[Line]) -> str:
 def deepgram(lines: list[Line]) -> str:
     words = [
         {
-            "word": word.lower().strip(".,?!"),
+            "word": bare(word),
             "start": start,
             "end": end,
             "confidence": 0.98,
@@ -163,6 +170,93 @@ def whisper(lines: list[Line]) -> str:
     return json.dumps({"text": text, "segments": segments}, ensure_ascii=False)
 
 
+def google(lines: list[Line]) -> str:
+    def result(line: Line) -> object:
+        words = [
+            {"startTime": f"{start}s", "endTime": f"{end}s", "word": word}
+            for word, start, end in line.words()
+        ]
+        return {"alternatives": [{"transcript": line.text, "confidence": 0.98, "words": words}]}
+
+    return json_lines([{"results": [result(line) for line in lines]}])
+
+
+def azure(lines: list[Line]) -> str:
+    def span(start: float, end: float) -> dict[str, int]:
+        return {
+            "offsetInTicks": round(1e7 * start),
+            "durationInTicks": round(1e7 * (end - start)),
+        }
+
+    def phrase(line: Line) -> object:
+        words = [{"word": bare(word), **span(start, end)} for word, start, end in line.words()]
+        best = {"lexical": bare(line.text), "display": line.text, "words": words}
+        return {"channel": 0, **span(line.start_ms / 1000, line.end_ms / 1000), "nBest": [best]}
+
+    whole = {"channel": 0, "lexical": bare(all_text(lines)), "display": all_text(lines)}
+    phrases = [phrase(line) for line in lines]
+    return json_lines([{"combinedRecognizedPhrases": [whole], "recognizedPhrases": phrases}])
+
+
+def speechmatics(lines: list[Line]) -> str:
+    results = [
+        {
+            "alternatives": [{"confidence": 0.98, "content": word, "speaker": "S1"}],
+            "start_time": start,
+            "end_time": end,
+            "type": "word",
+        }
+        for word, start, end in all_words(lines)
+    ]
+    return json_lines([{"results": results}])
+
+
+def elevenlabs(lines: list[Line]) -> str:
+    words = [
+        {"text": text, "start": begin, "end": end, "type": kind, "speaker_id": "speaker_0"}
+        for word, start, end in all_words(lines)
+        for text, begin, kind in [(word, start, "word"), (" ", end, "spacing")]
+    ]
+    return json_lines([{"text": all_text(lines), "words": words}])
+
+
+def vosk(lines: list[Line]) -> str:
+    def result(line: Line) -> object:
+        words = [{"conf": 1.0, "end": end, "start": at, "word": w} for w, at, end in line.words()]
+        return {"result": words, "text": line.text}
+
+    return json_lines(result(line) for line in lines)
+
+
+def nemo(lines: list[Line]) -> str:
+    return json_lines(
+        {"audio_filepath": f"{number}.wav", "duration": 2.5, "pred_text": line.text}
+        for number, line in enumerate(lines)
+    )
+
+
+def transformers(lines: list[Line]) -> str:
+    chunks = [{"text": " " + w, "timestamp": [start, end]} for w, start, end in all_words(lines)]
+    return json_lines([{"text": all_text(lines), "chunks": chunks}])
+
+
+def table(lines: list[Line], delimiter: str) -> str:
+    file = io.StringIO()
+    rows = [[line.start_ms, line.end_ms, line.text] for line in lines]
+    csv.writer(file, delimiter=delimiter).writerows([["start", "end", "text"], *rows])
+    return file.getvalue()
+
+
+def ass(lines: list[Line]) -> str:
+    def time(ms: int) -> str:
+        return clock(ms).replace(",", ".")[:-1]
+
+    return "[Script Info]\n\n[Events]\n" + "".join(
+        f"Dialogue: 0,{time(line.start_ms)},{time(line.end_ms)},Default,,0,0,0,,{line.text}\n"
+        for line in lines
+    )
+
+
 def textgrid(lines: list[Line]) -> str:
     end = lines[-1].end_ms / 1000
     header = f'File type = "ooTextFile"\nObject class = "TextGrid"\n\n0\n{end}\n<exists>\n1\n'
@@ -193,6 +287,9 @@ FORMATS: dict[str, Callable[[list[Line]], str]] = {
     "plain.txt": lambda lines: "".join(line.text + "\n" for line in lines),
     "text.kaldi": lambda lines: "".join(f"u{n} {line.text}\n" for n, line in enumerate(lines)),
     "lines.jsonl": lambda lines: json_lines({"text": line.text} for line in lines),
+    "table.csv": lambda lines: table(lines, ","),
+    "table.tsv": lambda lines: table(lines, "\t"),
+    "cues.ass": ass,
     "cues.srt": srt,
     "cues.vtt": vtt,
     "words.ctm": ctm,
@@ -204,6 +301,13 @@ FORMATS: dict[str, Callable[[list[Line]], str]] = {
     "assemblyai.json": assemblyai,
     "amazon.json": amazon,
     "rev.json": rev,
+    "google.json": google,
+    "azure.json": azure,
+    "speechmatics.json": speechmatics,
+    "elevenlabs.json": elevenlabs,
+    "vosk.json": vosk,
+    "nemo.json": nemo,
+    "transformers.json": transformers,
     "tiers.TextGrid": textgrid,
     "tiers.eaf": elan,
     "talk.cha": lambda lines: (

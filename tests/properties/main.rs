@@ -5,6 +5,7 @@ mod cleaning;
 mod order;
 mod round_trips;
 mod speech;
+mod survival;
 
 use rand::SeedableRng;
 use yodomi_formats::{Document, Format, Output, ReadOptions, Writer};

@@ -1,7 +1,7 @@
 use yodomi_clean::CleanOptions;
 use yodomi_formats::{Document, ReadOptions};
 
-use crate::{chat, cleaned, elan, labelled, read, textgrid};
+use crate::{chat, cleaned, elan, labelled, read, sample, textgrid};
 
 /// Checks the result under each way of saving the file, and that a second cleaning changes nothing.
 #[track_caller]
@@ -31,6 +31,52 @@ fn legacy_encodings_come_back() {
     assert_eq!(
         cleaned(read(shift_jis("えー、これは会議の記録です。\n"))),
         shift_jis("これは会議の記録です。\n")
+    );
+}
+
+#[test]
+fn stray_bytes_in_utf8_survive() {
+    let strays =
+        |bytes: &[u8]| bytes.utf8_chunks().flat_map(|it| it.invalid().to_vec()).collect::<Vec<_>>();
+    for (name, filler) in [("stray_byte.srt", "Um"), ("whispercpp_ja_ojf.json", "\"え")] {
+        let (before, after) = (sample(name), cleaned(read(sample(name))));
+        assert!(!strays(&before).is_empty() && strays(&after) == strays(&before), "{name}");
+        assert!(!String::from_utf8_lossy(&after).contains(filler), "{name}");
+    }
+    assert_eq!(read(b"it\xe2\x80\x99s caf\xe9").utterances()[0].text, "it’s caf\u{fffd}");
+}
+
+#[test]
+fn iso_2022_jp_is_cleaned_in_its_own_encoding() {
+    let encoded = |text| encoding_rs::ISO_2022_JP.encode(text).0.into_owned();
+    assert_eq!(read(sample("iso2022.txt")).utterances()[0].text, "えーと、駅です。");
+    assert_eq!(cleaned(read(encoded("え、駅です。\n"))), encoded("駅です。\n"));
+}
+
+#[test]
+fn ass_keeps_its_fields_and_overrides() {
+    let before = String::from_utf8(sample("cues.ass")).unwrap();
+    let after = before
+        .replace("Um, I I", "I")
+        .replace(r"Uh, we we left.\NUm, yes", r"We left.\NYes")
+        .replace("Um.", "");
+    assert_cleans(&before, &after);
+    let ssa = |text| {
+        format!(
+            "[Events]\nFormat: Marked, Start, End, Name, Text\nDialogue: Marked=0,0:00:01.00,0:00:02.00,Ana,{text}\n\
+             Dialogue: Marked=0,0:00:02.00,0:00:03.00,,{{\\p1}}m 0 0 l 9 9\n"
+        )
+    };
+    assert_cleans(&ssa(r"{\an8}Um,\Nthe muse-\Num, uh"), &ssa(r"{\an8}The muse-\Num"));
+}
+
+#[test]
+fn chats_codes_for_repeating_go_with_what_they_mark() {
+    assert_cleans(
+        &chat(
+            "*CHI:\t<I want> [x 3] the ↫b-b↫ball .\n%mor:\tpro v det n .\n*CHI:\tso um [x 2] go . 10_20",
+        ),
+        &chat("*CHI:\t<I want> the ball .\n%mor:\tpro v det n .\n*CHI:\tso go . 10_20"),
     );
 }
 

@@ -1,10 +1,13 @@
 //! Reading, cleaning and writing each format, with a stand-in for the model.
 
 mod clean;
+mod detection;
 mod lines;
 mod read;
 mod real_files;
+mod recognisers;
 mod retime;
+mod tables;
 mod write;
 
 use yodomi_clean::CleanOptions;
@@ -13,6 +16,16 @@ use yodomi_transcript::{Disfluency, Kind, RepairType, normal_form};
 
 fn read(bytes: impl AsRef<[u8]>) -> Document {
     Document::from_bytes(bytes.as_ref(), "sample", &ReadOptions::default()).unwrap()
+}
+
+/// One of the files in `tests/files`.
+fn sample(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/tests/files/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+/// Why the file `name` cannot be read.
+fn refusal(name: &str, bytes: impl AsRef<[u8]>) -> String {
+    Document::from_bytes(bytes.as_ref(), name, &ReadOptions::default()).unwrap_err().to_string()
 }
 
 /// Finds "um", "uh", "えー", and a word that its speaker says again at once.

@@ -1,10 +1,10 @@
-use yodomi_formats::{Document, Parts, ReadOptions};
-use yodomi_transcript::{Interval, Kind};
+use yodomi_formats::{Document, Output, Parts, ReadOptions};
+use yodomi_transcript::{Interval, Kind, bracket};
 
-use crate::{chat, elan, read, textgrid};
+use crate::{chat, elan, labelled, read, sample, textgrid, written};
 
 /// Each utterance as `speaker start-end text`.
-fn summary(text: &str) -> Vec<String> {
+pub fn summary(text: impl AsRef<[u8]>) -> Vec<String> {
     let line = |utterance: &yodomi_transcript::Utterance| {
         let time = utterance.time.map(|time| format!("{:.1}-{:.1}", time.start, time.end));
         let speaker = utterance.speaker.as_deref().unwrap_or("?");
@@ -19,7 +19,7 @@ fn words_are_grouped_by_speaker_and_pause() {
         "r A 0.0 0.5 we\nr B 0.2 0.2 yes\nr A 0.5 0.5 go\nr A 1.0 1.0 <sil>\nr A 2.0 0.5 now\n";
     assert_eq!(summary(ctm), ["A 0.0-1.0 we go", "B 0.2-0.4 yes", "A 2.0-2.5 now"]);
     assert_eq!(
-        summary(&textgrid(&[("Bo - words", "hi|you||go")])),
+        summary(textgrid(&[("Bo - words", "hi|you||go")])),
         ["Bo 0.0-3.0 hi you", "Bo 4.5-6.0 go"]
     );
     assert_eq!(
@@ -27,7 +27,7 @@ fn words_are_grouped_by_speaker_and_pause() {
         ["? 0.5-0.9 hi"]
     );
     assert_eq!(summary(r#"{"segments": [{"text": "hi", "start": NaN, "end": 1}]}"#), ["? ? hi"]);
-    assert_eq!(summary(&elan("hi there", "hi|there")), ["Ana 0.5-2.5 hi there"]);
+    assert_eq!(summary(elan("hi there", "hi|there")), ["Ana 0.5-2.5 hi there"]);
 }
 
 #[test]
@@ -72,6 +72,23 @@ fn a_persons_marks_are_read() {
         marks(overlapping),
         [(Kind::Reparandum, "we g go".into()), (Kind::Fragment, "g".into())]
     );
+}
+
+#[test]
+fn chats_repetitions_and_repeated_sounds_are_marks() {
+    let marked: Vec<_> =
+        read(sample("repeat-codes.cha")).utterances().iter().map(bracket::format).collect();
+    assert!(marked[0].starts_with("I want [ the + ] [ the + ] the red"), "{marked:?}");
+    assert!(marked[1].starts_with("{W b-b-b-} ball"), "{marked:?}");
+}
+
+#[test]
+fn elans_times_count_from_its_origin() {
+    assert_eq!(summary(sample("origin.eaf")), ["? 3.1-4.6 So um we left"]);
+    // The new tier's slots count from there too, as those of "um" do.
+    let tagged =
+        String::from_utf8(written(labelled(read(sample("origin.eaf"))), Output::Elan)).unwrap();
+    assert_eq!([r#""500""#, r#""900""#].map(|value| tagged.matches(value).count()), [2, 2]);
 }
 
 #[test]

@@ -52,12 +52,39 @@ fn every_format_keeps_its_own_style_of_time() {
             r#"{"results":{"items":[{"start_time":"3.1","end_time":"3.5","alternatives":[{"content":"yes"}]}]}}"#,
             r#"{"results":{"items":[{"start_time":"2.100","end_time":"2.500","alternatives":[{"content":"yes"}]}]}}"#,
         ),
+        ("start\tend\ttext\n1000\t4000\tso um yes\n", "start\tend\ttext\n1000\t3000\tso yes\n"),
+        (
+            "Text;Start;Duration\nyes;1,5;2\nno;00:04.000;1\n",
+            "Text;Start;Duration\nyes;1,5;1.000\nno;00:03.000;1.000\n",
+        ),
+        (
+            "Dialogue: 0,0:00:01.00,0:00:04.25,,,0,0,0,,so um yes\n",
+            "Dialogue: 0,0:00:01.00,0:00:03.25,,,0,0,0,,so yes\n",
+        ),
+        (
+            r#"[{"word":"yes","startTime":"3.5s","endTime":{"seconds":4}}]"#,
+            r#"[{"word":"yes","startTime":"2.500s","endTime":{"seconds": 3, "nanos": 0}}]"#,
+        ),
+        (
+            r#"[{"display":"yes","offset":"PT1S","duration":"PT1M","offsetInTicks":1e7,"durationInTicks":6e8}]"#,
+            r#"[{"display":"yes","offset":"PT1S","duration":"PT59.000S","offsetInTicks":1e7,"durationInTicks":590000000}]"#,
+        ),
     ];
     for (before, after) in cases {
         assert_eq!(retimed(before), after);
     }
     assert_eq!(retimed(&chat("*CHI:\tyes . |1000_4000|")), chat("*CHI:\tyes . |1000_3000|"));
     assert_eq!(retimed(&elan("yes", "yes")), elan("yes", "yes").replace("2500", "2000"));
+}
+
+#[test]
+fn elans_origin_moves_with_the_recording() {
+    let with_origin = |origin| {
+        let link = format!("<MEDIA_DESCRIPTOR TIME_ORIGIN=\"{origin}\"/><TIME_ORDER>");
+        elan("yes", "yes").replace("<TIME_ORDER>", &link)
+    };
+    assert_eq!(retimed(&with_origin(1000)), with_origin(1000).replace("2500", "1500"));
+    assert_eq!(retimed(&with_origin(5000)), with_origin(4000));
 }
 
 #[test]

@@ -141,15 +141,19 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn read_words(&mut self, items: &mut [Item<'a>]) {
-        let are_together =
-            |a: &Item, b: &Item| a.channel == b.channel && a.holder.parent() == b.holder.parent();
-        for run in items.chunk_by_mut(are_together) {
-            push_grouped(self.reading, self.source, &words_of(&*run), Escape::Json);
-            self.note_read(run);
+        for list in items.chunk_by_mut(|a, b| a.holder.parent() == b.holder.parent()) {
+            speakers::carry_on(list);
+            for run in list.chunk_by_mut(|a, b| a.channel == b.channel) {
+                push_grouped(self.reading, self.source, &words_of(&*run), Escape::Json);
+                self.note_read(run);
+            }
         }
     }
 
     fn read_phrases(&mut self, items: &mut [Item<'a>], words: &[Item<'a>]) {
+        items
+            .iter_mut()
+            .for_each(|item| item.word.speaker = item.word.speaker.or(item.outer_speaker));
         let are_segments = items.iter().any(|item| item.holder.parent().is(Role::Segments));
         push_phrases(self.reading, self.source, &words_of(&*items), &words_of(words), are_segments);
         self.note_read(items);

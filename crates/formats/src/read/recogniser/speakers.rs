@@ -1,10 +1,10 @@
 //! Who says each word, where the word itself does not tell.
 
-use super::layer::{Channel, Layer};
+use super::layer::{Channel, Item, Layer};
 use super::survey::Turn;
 
-/// Gives each item of `layer` the speaker of the word before it, or of its list. If the layer names
-/// no speakers or channels at all, they are those of the latest of `turns`, which are in order.
+/// If `layer` names no speakers or no channels, gives each item those of the latest of `turns`,
+/// which are in order.
 pub(super) fn attribute<'a>(layer: &mut Layer<'a>, turns: &[Turn<'a>]) {
     let items = &mut layer.items;
     if items.iter().all(|item| item.word.speaker.or(item.outer_speaker).is_none()) {
@@ -17,14 +17,14 @@ pub(super) fn attribute<'a>(layer: &mut Layer<'a>, turns: &[Turn<'a>]) {
             turns.iter().filter_map(|it| Some((it.start, it.channel?))).collect();
         items.iter_mut().for_each(|item| item.channel = latest(&channels, item.start));
     }
-    // Punctuation, and a word that could not be aligned, belong to the speaker before them.
-    for list in items.chunk_by_mut(|a, b| layer.is_words && a.holder.parent() == b.holder.parent())
-    {
-        let (mut speaker, mut channel) = (list[0].outer_speaker, None);
-        for item in list {
-            (speaker, channel) = (item.word.speaker.or(speaker), item.channel.or(channel));
-            (item.word.speaker, item.channel) = (speaker, channel);
-        }
+}
+
+/// Punctuation, and a word that could not be aligned, belong to the speaker before them in their `list`.
+pub(super) fn carry_on(list: &mut [Item]) {
+    let (mut speaker, mut channel) = (list[0].outer_speaker, None);
+    for item in list {
+        (speaker, channel) = (item.word.speaker.or(speaker), item.channel.or(channel));
+        (item.word.speaker, item.channel) = (speaker, channel);
     }
 }
 
