@@ -39,6 +39,10 @@ impl Escape {
         std::iter::from_fn(move || {
             loop {
                 let first = raw[at..].chars().next()?;
+                if first.is_ascii_alphanumeric() && self != Escape::Code {
+                    at += 1;
+                    return Some((at - 1..at, first));
+                }
                 let special =
                     self.special(first, &raw[at..]).or_else(|| self.hyphen(first, raw, at));
                 let (length, character) = special.unwrap_or((first.len_utf8(), Some(first)));
@@ -54,7 +58,7 @@ impl Escape {
     pub fn decode_into(self, raw: &str, text: &mut String) {
         let is_literal = match self {
             Escape::None => true,
-            Escape::Json => !raw.contains('\\'),
+            Escape::Json => !raw.as_bytes().contains(&b'\\'),
             _ => false,
         };
         if is_literal && !has_stray_bytes(raw) {

@@ -24,7 +24,7 @@ pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
         if rest.is_empty() {
             return None;
         }
-        let end = rest.bytes().position(|byte| byte == b'\n' || byte == b'\r');
+        let end = memchr::memchr2(b'\n', b'\r', rest.as_bytes());
         let (line, after) = rest.split_at(end.unwrap_or(rest.len()));
         rest = &after[line_end(after).len()..];
         Some(line)

@@ -70,21 +70,18 @@ fn is_nearly_utf8(bytes: &[u8], is_expected: bool) -> bool {
 }
 
 fn with_stand_ins(bytes: &[u8]) -> String {
+    if let Some(text) = str::from_utf8(bytes).ok().filter(|text| !has_stray_bytes(text)) {
+        return text.to_owned();
+    }
     let stand_in = |&byte: &u8| char::from_u32(STRAY_OFFSET + u32::from(byte));
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
-        // A character that looks like a stand-in is kept as its bytes, so that it comes back too.
-        if has_stray_bytes(chunk.valid()) {
-            for character in chunk.valid().chars() {
-                match is_stray_byte(character) {
-                    true => {
-                        text.extend(character.to_string().as_bytes().iter().filter_map(stand_in))
-                    }
-                    false => text.push(character),
-                }
+        for character in chunk.valid().chars() {
+            // A character that looks like a stand-in is kept as its bytes, so that it comes back too.
+            match is_stray_byte(character) {
+                true => text.extend(character.to_string().as_bytes().iter().filter_map(stand_in)),
+                false => text.push(character),
             }
-        } else {
-            text.push_str(chunk.valid());
         }
         text.extend(chunk.invalid().iter().filter_map(stand_in));
     }
@@ -92,14 +89,15 @@ fn with_stand_ins(bytes: &[u8]) -> String {
 }
 
 /// Whether `character` stands in for a byte that was not valid UTF-8.
+#[inline]
 pub fn is_stray_byte(character: char) -> bool {
     (STRAY_OFFSET + 0x80..=STRAY_OFFSET + 0xff).contains(&character.into())
 }
 
 /// Whether any character of `text` does.
+#[inline]
 pub fn has_stray_bytes(text: &str) -> bool {
-    const FIRST_BYTE: u8 = 0xf4;
-    text.as_bytes().contains(&FIRST_BYTE) && text.contains(is_stray_byte)
+    !text.is_ascii() && text.contains(is_stray_byte)
 }
 
 /// The bytes of text from [`decode_with_encoding`] in UTF-8, with its stray bytes as they came.

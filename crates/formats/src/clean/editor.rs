@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use yodomi_clean::{Fate, Plan};
-use yodomi_transcript::encoding::is_stray_byte;
 
 use super::{derived, tags};
 use crate::escape::Escape;
@@ -14,8 +13,9 @@ pub(super) struct Editor<'a> {
     source: &'a str,
     settles_edges: bool,
     splices: Splices,
-    /// Where each piece with text begins, and whether all of it goes.
-    visited: Vec<(usize, bool)>,
+    /// Where each piece with text begins: those of which all goes, and the others.
+    gone: Vec<usize>,
+    staying: Vec<usize>,
     /// A place in each piece that changes, and how many words it loses.
     changes: Vec<(usize, usize)>,
     /// The end of the latest character that stays, where closing punctuation can move.
@@ -34,12 +34,13 @@ struct Character {
 
 impl<'a> Editor<'a> {
     pub fn new(source: &'a str, settles_edges: bool) -> Self {
-        let (splices, visited, changes, openings) = Default::default();
+        let (splices, gone, staying, changes, openings) = Default::default();
         Self {
             source,
             settles_edges,
             splices,
-            visited,
+            gone,
+            staying,
             changes,
             anchor: None,
             openings,
@@ -58,13 +59,15 @@ impl<'a> Editor<'a> {
             // Only a word list has no spaces of its own between its pieces.
             self.lacks_space &= reached == Some(piece.bytes.start) && piece.escape == Escape::Json;
             reached = Some(piece.bytes.end);
+            if self.passes_over(piece, plan) {
+                continue;
+            }
             let (origin, mut at) = (piece.source.start, piece.bytes.start);
             let written = piece.escape.characters(&self.source[piece.source.clone()]);
             characters.clear();
             characters.extend(written.map(|(raw, value)| {
                 // Half a character may belong to the word after it, so a stray byte always stays.
-                let is_stray = self.settles_edges
-                    && self.source[origin + raw.start..].starts_with(is_stray_byte);
+                let is_stray = value == char::REPLACEMENT_CHARACTER && self.settles_edges;
                 let fate = if is_stray { Fate::Keep } else { plan.fate(at) };
                 at += value.len_utf8();
                 Character { source: origin + raw.start..origin + raw.end, value, fate }
@@ -80,9 +83,29 @@ impl<'a> Editor<'a> {
             if characters.iter().any(|character| character.fate != Fate::Keep) {
                 self.changes.push((origin, lost_words(&characters)));
             }
-            self.visited.push((origin, characters.iter().all(|c| c.fate == Fate::Drop)));
+            match characters.iter().all(|character| character.fate == Fate::Drop) {
+                true => self.gone.push(origin),
+                false => self.staying.push(origin),
+            }
             characters.iter().for_each(|character| self.change(character, piece.escape));
         }
+    }
+
+    /// Deals with a piece of JSON that stays as it is, as most do, without decoding it.
+    fn passes_over(&mut self, piece: &Piece, plan: &Plan) -> bool {
+        let raw = &self.source[piece.source.clone()];
+        let stays = piece.escape == Escape::Json
+            && !self.lacks_space
+            && self.openings.is_empty()
+            && raw.len() == piece.bytes.len()
+            && piece.bytes.clone().all(|at| plan.fate(at) == Fate::Keep);
+        if stays {
+            self.staying.push(piece.source.start);
+            if let length @ 1.. = raw.trim_end().len() {
+                self.anchor = Some((piece.source.start + length, piece.escape));
+            }
+        }
+        stays
     }
 
     /// A piece keeps its own outer spaces and gains none. Punctuation that has lost its word
@@ -98,7 +121,9 @@ impl<'a> Editor<'a> {
         };
         let (text, kept) = (span(&is_visible).unwrap_or_default(), span(&stays));
         if kept.is_none() {
-            self.lacks_space |= characters.iter().any(|c| !is_visible(c) && c.fate == Fate::Keep);
+            // The space before an utterance's first piece is not in its text.
+            self.lacks_space |= characters.iter().any(|c| !is_visible(c) && c.fate == Fate::Keep)
+                || self.source[..characters[0].source.start].ends_with("\" ");
         } else if std::mem::take(&mut self.lacks_space) && text.start == 0 {
             self.openings.insert(0, ' ');
         }
@@ -168,15 +193,14 @@ impl<'a> Editor<'a> {
     /// All the splices, with the entries whose words are gone taken out.
     pub fn finish(mut self, layout: &Layout) -> Splices {
         derived::update(self.source, &layout.derived, self.changes, &mut self.splices);
-        self.visited.sort_unstable();
-        let staying: Vec<_> =
-            self.visited.iter().filter(|(_, is_gone)| !is_gone).copied().collect();
+        self.staying.sort();
+        self.gone.sort();
         let is_emptied = |entry: &&Entry| {
-            let holds_one_of = |pieces: &[(usize, bool)]| {
-                let first = pieces.get(pieces.partition_point(|&(at, _)| at < entry.words.start));
-                first.is_some_and(|&(at, _)| at < entry.words.end)
+            let holds_one_of = |starts: &[usize]| {
+                let first = starts.get(starts.partition_point(|&at| at < entry.words.start));
+                first.is_some_and(|&at| at < entry.words.end)
             };
-            holds_one_of(&self.visited) && !holds_one_of(&staying)
+            holds_one_of(&self.gone) && !holds_one_of(&self.staying)
         };
         let mut emptied: Vec<_> = layout.entries.iter().filter(is_emptied).collect();
         emptied.sort_by_key(|entry| entry.source.start);

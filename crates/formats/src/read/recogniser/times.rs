@@ -49,7 +49,7 @@ impl Time<'_> {
 /// All the times of `object`, with those in its spans.
 pub(crate) fn times(object: Value<'_>) -> Vec<Time<'_>> {
     let mut times = Vec::new();
-    for member in object.children() {
+    for member in object.children().filter(|member| member.field().is_known()) {
         if !member.is(Role::Span) {
             times.extend(time(member).filter(|_| !member.is(Role::InSpan)));
         } else if member.is_object() {
@@ -132,7 +132,7 @@ pub(super) fn extent(object: Value, unit: Unit) -> Option<(f64, Option<Interval>
 
 /// The unit of the bare numbers in `tree`, by how long they say that its words take.
 pub(crate) fn unit_of(tree: &Tree) -> Unit {
-    const SAMPLE: usize = 200;
+    const SAMPLE: usize = 1000;
     let length = |object: Value<'_>| {
         let text = object.member(Role::Text).or(object.member(Role::VagueText))?.string()?;
         let mut times = times(object);
@@ -141,5 +141,5 @@ pub(crate) fn unit_of(tree: &Tree) -> Unit {
             [Role::Start, Role::End, Role::Duration].map(|it| Some(best(&times, it)?.amount));
         Some(Pace::of(text, start?, end.or(duration.map(|it| it + start.unwrap_or(0.0)))?))
     };
-    Unit::for_paces(tree.objects().filter_map(length).take(SAMPLE))
+    Unit::for_paces(tree.objects().take(SAMPLE).filter_map(length))
 }

@@ -33,6 +33,7 @@ impl<'a> Tree<'a> {
             return Err(Fault::new("the JSON is larger than 4 GiB"));
         }
         let (mut nodes, mut open, mut key) = (Vec::<Node>::new(), Vec::<usize>::new(), None);
+        let mut recent = RecentKeys([("", Field::default()); _]);
         while at < end {
             let (start, first) = (at, bytes[at]);
             at += 1;
@@ -73,7 +74,7 @@ impl<'a> Tree<'a> {
                 open.push(nodes.len());
             }
             nodes.push(Node {
-                field: Field::named(&source[key.clone()]),
+                field: recent.field(&source[key.clone()]),
                 key: key.start as u32..key.end as u32,
                 source: start as u32..at as u32,
                 parent: parent as u32,
@@ -95,16 +96,25 @@ impl<'a> Tree<'a> {
     }
 }
 
+/// The meanings of the latest keys, since a list has the same few in every item.
+struct RecentKeys<'a>([(&'a str, Field); 32]);
+
+impl<'a> RecentKeys<'a> {
+    fn field(&mut self, key: &'a str) -> Field {
+        let place = (key.len() + 5 * usize::from(key.bytes().next().unwrap_or(0))) % self.0.len();
+        if self.0[place].0 != key {
+            self.0[place] = (key, Field::named(key));
+        }
+        self.0[place].1
+    }
+}
+
 /// The place after the closing quote of the string that goes on at `at`.
 fn string_end(bytes: &[u8], mut at: usize) -> usize {
-    while let Some(distance) = memchr::memchr2(b'"', b'\\', &bytes[at..]) {
-        at += distance + 1;
-        if bytes[at - 1] == b'"' {
-            break;
-        }
-        at += 1;
+    while bytes[at] != b'"' {
+        at += if bytes[at] == b'\\' { 2 } else { 1 };
     }
-    at
+    at + 1
 }
 
 /// One value in a [`Tree`].
@@ -123,6 +133,10 @@ impl PartialEq for Value<'_> {
 impl<'a> Value<'a> {
     fn node(self) -> &'a Node {
         &self.tree.nodes[self.index as usize]
+    }
+
+    fn first_byte(self) -> u8 {
+        self.tree.source.as_bytes()[self.node().source.start as usize]
     }
 
     /// Where it stands in the file.
@@ -149,21 +163,22 @@ impl<'a> Value<'a> {
     }
 
     pub fn is_object(self) -> bool {
-        self.raw().starts_with('{')
+        self.first_byte() == b'{'
     }
 
     pub fn is_list(self) -> bool {
-        self.raw().starts_with('[')
+        self.first_byte() == b'['
     }
 
     /// The inside of a string, still escaped.
     pub fn string(self) -> Option<&'a str> {
-        self.raw().strip_prefix('"')?.strip_suffix('"')
+        let Range { start, end } = self.range();
+        (self.first_byte() == b'"').then(|| &self.tree.source[start + 1..end - 1])
     }
 
     /// The inside of a string, or a number as written.
     pub fn scalar(self) -> Option<&'a str> {
-        let is_number = self.raw().starts_with(|c: char| c.is_ascii_digit() || c == '-');
+        let is_number = matches!(self.first_byte(), b'0'..=b'9' | b'-');
         self.string().or(is_number.then(|| self.raw()))
     }
 
@@ -178,7 +193,7 @@ impl<'a> Value<'a> {
         std::iter::successors(within(self.index + 1), move |child| within(child.node().next))
     }
 
-    /// The members with a role that are strings or numbers; of several, the first in the table.
+    /// The member with a role that is a string or a number; of several, the first in the table.
     pub fn member(self, role: Role) -> Option<Value<'a>> {
         let members = self
             .children()
