@@ -1,29 +1,22 @@
 //! Choosing the language of a line.
 
-use crate::Lang;
+use yodomi_languages::LANGUAGES;
+
 use crate::tokenise::{is_apostrophe, is_han, is_kana};
-use crate::words::{COMMON_ENGLISH, Words};
+use crate::{Lang, Words, normal_form};
 
-/// Common words of other languages in the Latin script, some of which are English too.
-static COMMON_ELSEWHERE: Words = Words::new(
-    "a also am an as do he her i in is me no on so to was we will \
-     aber auch auf aus bei bin bitte das dass dem den der des die doch du ein eine einen es geht \
-     gibt habe haben ich ihr im ist kann kommt mit morgen nach nicht noch nur oder schon sich sie \
-     sind uhr und uns vom von wir wird zu zum zur \
-     ao aos com da de ela ele em essa esse est esta este eu foi isso mais mas meu minha muito na \
-     nao nos os para pela pelo por pouco que quero se seu sua tem tenho uma vai voce vou \
-     como con del el en hay la las lo los muy pero una \
-     au avec ce dans elle et il je le les ne nous oui pas qui sont suis sur tu un une vous \
-     che di gli non sono della questo \
-     dat een het ik niet voor zijn att det ett har ikke inte jag jeg och og som til \
-     jest nie tak bir dan ini itu saya tidak yang ang mga ng",
-);
-
-/// Those of them that English has too, as rarer words or in names.
-static RARE_IN_ENGLISH: Words =
-    Words::new("au bin con dan de del den die el hay la las le lo los na oui tu van");
-
-static NAME_PARTICLES: Words = Words::new("da de del della di du el la le los van von");
+/// The log odds at which a line is in another language, and those at which it is English.
+const FOREIGN: f32 = 7.0;
+const ENGLISH: f32 = -2.0;
+/// At these, the rest of the line need not be read.
+const PLAINLY_ENGLISH: f32 = -12.0;
+/// What a hesitation before a comma says for English; and against it, one without its comma in
+/// written text, and an unknown accented word.
+const HESITATION: f32 = -6.0;
+const BARE_HESITATION: f32 = 2.5;
+const ACCENTED: f32 = 3.0;
+/// A capital may mean a name, which is at home anywhere; but in German it may mean any noun.
+const NAME_WEIGHT: f32 = 0.4;
 
 /// Characters that are frequent in Chinese and rare in Japanese written without kana.
 const CHINESE: &str = "是我你他她们們这這那很吗嗎呢吧啊嗯呃个個没沒在有不的";
@@ -85,62 +78,38 @@ enum Verdict {
 
 impl Verdict {
     fn on(text: &str) -> Verdict {
-        let (mut english, mut foreign, mut latin, mut particles) = (0, 0, 0, 0);
-        let (mut kana, mut han, mut other, mut rare) = (0, 0, 0, 0);
-        // A word that was broken off belongs to no language, nor does an address or a code.
-        let is_word = |word: &&str| {
-            let is_latin_script = || !word.contains(|c| is_kana(c) || is_han(c));
-            !(word.is_ascii() && word.ends_with('-') || is_code(word) && is_latin_script())
-        };
+        if !text.is_ascii()
+            && let Some(verdict) = Self::on_script(text)
+        {
+            return verdict;
+        }
+        match foreign_odds(text) {
+            FOREIGN.. => Verdict::Other,
+            ..=ENGLISH => Verdict::English,
+            _ => Verdict::Undecided,
+        }
+    }
+
+    /// The verdict on a line that is mostly in another script than the Latin one.
+    fn on_script(text: &str) -> Option<Verdict> {
+        let (mut latin, mut english, mut kana, mut han, mut other) = (0, 0, 0, 0, 0);
+        let is_word = |word: &&str| !is_code(word) || word.contains(|c| is_kana(c) || is_han(c));
         let whole = text.split_whitespace().filter(is_word);
-        let words = whole.flat_map(|word| word.split(|c: char| !c.is_alphabetic()));
-        let mut words = words.filter(|word| !word.is_empty()).peekable();
-        while let Some(word) = words.next() {
-            if word.is_ascii() {
-                latin += 1;
-                english += usize::from(COMMON_ENGLISH.contains(word));
-                let begins_name = NAME_PARTICLES.contains(word)
-                    && words.peek().is_some_and(|next| {
-                        next.starts_with(char::is_uppercase) || NAME_PARTICLES.contains(next)
-                    });
-                particles += usize::from(begins_name);
-                let is_name = latin > 1 && word.starts_with(char::is_uppercase)
-                    || is_acronym(word)
-                    || begins_name;
-                let counts = !is_name || COMMON_ENGLISH.contains(word);
-                let is_foreign = counts && COMMON_ELSEWHERE.contains(word);
-                foreign += usize::from(is_foreign);
-                rare += usize::from(is_foreign && RARE_IN_ENGLISH.contains(word));
-            } else if word.chars().all(is_latin) {
-                latin += 1;
-                // With a capital, it may well be a name in an English sentence.
-                foreign += usize::from(word.starts_with(char::is_lowercase));
+        for word in whole.flat_map(|word| word.split(|c: char| !c.is_alphabetic())) {
+            if word.chars().all(is_latin) {
+                latin += usize::from(!word.is_empty());
+                english += usize::from(crate::is_common_english(word));
             } else {
                 kana += word.chars().filter(|&c| is_kana(c)).count();
                 han += word.chars().filter(|&c| is_han(c)).count();
                 other += usize::from(!word.chars().any(|c| is_kana(c) || is_han(c)));
             }
         }
-        // "De la Cruz" is at home among English words, and foreign without them.
-        let particles = if english < 2 { particles } else { 0 };
-        foreign += particles;
-        if foreign >= english && (english >= 4 || sounds_english(text)) {
-            foreign -= rare + particles;
-            english += usize::from(foreign <= english && has_contraction(text));
-        }
         if kana + han > (2 * english).max(latin / 2) && kana + han >= other {
             let is_japanese = kana > 0 || han <= 8 && !text.chars().any(is_chinese);
-            return if is_japanese { Verdict::Japanese } else { Verdict::Other };
+            return Some(if is_japanese { Verdict::Japanese } else { Verdict::Other });
         }
-        if foreign > english || other > latin / 2 + english {
-            Verdict::Other
-        } else if english > foreign {
-            Verdict::English
-        } else if has_false_filler(text) {
-            Verdict::Other
-        } else {
-            Verdict::Undecided
-        }
+        (other > latin / 2 + english).then_some(Verdict::Other)
     }
 
     fn lang(self, undecided_is_english: bool) -> Option<Lang> {
@@ -160,53 +129,50 @@ fn is_code(word: &str) -> bool {
         || word.starts_with("www.")
 }
 
-/// Whether a line hesitates or contracts as only English does. The "um" of Portuguese and the "er"
-/// of German are words, with no comma after them.
-fn sounds_english(text: &str) -> bool {
-    static SOUNDS: Words = Words::new("uh uhm erm umm");
-    static SET_OFF: Words = Words::new("um, er,");
-    let hesitates =
-        |word: &str| SOUNDS.contains(word.trim_end_matches(',')) || SET_OFF.contains(word);
-    text.split_whitespace().any(hesitates) || has_contraction(text)
-}
-
-fn has_contraction(text: &str) -> bool {
-    static SUBJECTS: Words = Words::new("i you he she it we they that there");
-    static CLITICS: Words = Words::new("s d m ll re ve");
-    text.split_whitespace().filter_map(|word| word.split_once(is_apostrophe)).any(
-        |(stem, clitic)| {
-            SUBJECTS.contains(stem)
-                && CLITICS.contains(clitic.trim_end_matches([',', '.', '?', '!']))
-        },
-    )
-}
-
-/// Whether an "um" or "er" with no comma beside it is a word of Portuguese or a Germanic language.
-/// The n-gram detector is wrong on too many short English lines to be asked about any others.
-fn has_false_filler(text: &str) -> bool {
-    use whichlang::Lang::{Deu, Nld, Por, Swe};
-    let words: Vec<_> = text.split_whitespace().collect();
-    let has = |filler: &str| {
-        let is_set_off = |index: usize| index > 0 && words[index - 1].ends_with(',');
-        (0..words.len())
-            .any(|index| words[index].eq_ignore_ascii_case(filler) && !is_set_off(index))
-    };
-    let (um, er) = (has("um"), has("er"));
-    if !um && !er || words.iter().filter(|word| word.len() > 3).count() < 2 {
-        return false;
+/// By naive Bayes, the log odds of the likeliest other language against English.
+fn foreign_odds(text: &str) -> f32 {
+    static HESITATIONS: Words = Words::new("uh um er erm uhm umm eh ah");
+    let is_cased = text.contains(char::is_uppercase) && text.contains(char::is_lowercase);
+    let mut odds = [0.0; LANGUAGES];
+    let best = |odds: &[f32; LANGUAGES]| odds[0] + odds[1..].iter().copied().fold(0.0, f32::max);
+    let mut previous = "";
+    // A word that was broken off belongs to no language, nor does an address or a code.
+    for written in text.split_whitespace().filter(|word| !word.ends_with('-') && !is_code(word)) {
+        let parts = written.split(|c: char| !c.is_alphabetic() && !is_apostrophe(c));
+        for word in parts.filter(|word| !word.is_empty()) {
+            let is_name = is_cased && !previous.is_empty() && word.starts_with(char::is_uppercase);
+            let is_repeated = std::mem::replace(&mut previous, word).eq_ignore_ascii_case(word);
+            // The "um" of Portuguese and the "er" of German are words, with no comma after them.
+            // In a recogniser's bare words, nothing tells which it is.
+            match HESITATIONS.contains(word) {
+                true if written.ends_with(',') || word.eq_ignore_ascii_case("uh") => {
+                    odds[0] += HESITATION
+                }
+                true if !is_cased || is_repeated || written.ends_with(['.', '…', ']']) => {}
+                true => {
+                    odds[0] += BARE_HESITATION;
+                    add_odds(word, 1.0, &mut odds);
+                }
+                false if is_repeated => {}
+                false => add_odds(word, if is_name { NAME_WEIGHT } else { 1.0 }, &mut odds),
+            }
+        }
+        if best(&odds) < PLAINLY_ENGLISH {
+            break;
+        }
     }
-    let is_filler = |word: &&str| ["um", "er", "uh"].iter().any(|f| f.eq_ignore_ascii_case(word));
-    let others: Vec<_> = words.iter().copied().filter(|word| !is_filler(word)).collect();
-    match whichlang::detect_language(&others.join(" ")) {
-        Deu => true,
-        Por => um,
-        Nld | Swe => er,
-        _ => false,
-    }
+    best(&odds)
 }
 
-fn is_acronym(word: &str) -> bool {
-    word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_uppercase())
+fn add_odds(word: &str, weight: f32, odds: &mut [f32; LANGUAGES]) {
+    let mut is_known = false;
+    for (language, nats) in yodomi_languages::odds(normal_form(word).bytes()) {
+        odds[language] += weight * nats;
+        is_known = true;
+    }
+    if !is_known && word.contains(|c: char| !c.is_ascii() && c.is_alphabetic() && is_latin(c)) {
+        odds[0] += weight * ACCENTED;
+    }
 }
 
 fn is_latin(c: char) -> bool {
@@ -255,6 +221,8 @@ mod tests {
                 "Um, hay fever.",
                 "um so i was in la",
                 "She's a con artist.",
+                "Um, a naïve café fiancé.",
+                "I am to do so.",
                 "ana.silva@example.com",
                 "www.example.de/en",
                 "48º51'N 2º17'E",
@@ -285,6 +253,10 @@ mod tests {
                 "Er, der Mann, ist hier.",
                 "Er hat zwei Kinder.",
                 "Wir essen um sieben.",
+                "Er war in Bonn.",
+                "Um abraço!",
+                "Det er bra.",
+                "Hij is er niet.",
                 "嗯，我是学生",
                 "今天天气好",
                 "ну да",

@@ -21,7 +21,8 @@ static NOISES: Words = Words::new(
 /// The byte ranges of the tokens of `text`: characters for Japanese, words otherwise.
 ///
 /// Links and numbers are single tokens, a stutter such as `b-b-but` is several,
-/// and non-speech marks such as `[laughter]` are none.
+/// and non-speech marks such as `[laughter]` are none. A recogniser's code for a filler, such as
+/// `[UM]` or `%HESITATION`, is a token with its signs.
 pub fn tokenise(text: &str, lang: Option<Lang>) -> Vec<Range<usize>> {
     let japanese = lang == Some(Lang::Ja);
     let mut tokens: Vec<Range<usize>> = Vec::with_capacity(text.len() / 4 + 1);
@@ -49,7 +50,7 @@ pub fn tokenise(text: &str, lang: Option<Lang>) -> Vec<Range<usize>> {
             }
             tokens.push(start..at + length);
             length
-        } else if let Some(length) = clitic_length(rest) {
+        } else if let Some(length) = clitic_length(rest).or_else(|| filler_code_length(rest)) {
             tokens.push(at..at + length);
             length
         } else {
@@ -61,7 +62,12 @@ pub fn tokenise(text: &str, lang: Option<Lang>) -> Vec<Range<usize>> {
 }
 
 /// A token as models see it: NFKC, in lower case, with straight apostrophes and hyphens.
+/// The code for a filler is that filler.
 pub fn normal_form(token: &str) -> Cow<'_, str> {
+    if let Some((name, _)) = filler_code(token) {
+        let is_sound = name.len() <= "uhm".len();
+        return if is_sound { name.to_ascii_lowercase().into() } else { "uh".into() };
+    }
     if token.is_ascii() {
         let has_capital = token.bytes().any(|byte| byte.is_ascii_uppercase());
         return if has_capital { token.to_ascii_lowercase().into() } else { token.into() };
@@ -195,6 +201,25 @@ fn clitic_length(text: &str) -> Option<usize> {
     (is_clitic && !after.starts_with(is_apostrophe)).then_some(text.len() - after.len())
 }
 
+/// The name inside the code for a filler that `text` starts with, and the code's length.
+fn filler_code(text: &str) -> Option<(&str, usize)> {
+    static NAMES: Words = Words::new("uh um uhm er erm ah eh hesitation filler");
+    let close = match text.as_bytes().first()? {
+        b'[' => "]",
+        b'<' => ">",
+        b'%' => "",
+        _ => return None,
+    };
+    let after = text[1..].trim_start_matches(char::is_alphanumeric);
+    let name = &text[1..text.len() - after.len()];
+    (NAMES.contains(name) && after.starts_with(close))
+        .then_some((name, 1 + name.len() + close.len()))
+}
+
+fn filler_code_length(text: &str) -> Option<usize> {
+    filler_code(text).map(|(_, length)| length)
+}
+
 /// The length of the non-speech mark, markup tag or entity that `text` starts with.
 pub fn non_speech_length(text: &str) -> Option<usize> {
     let open = text.chars().next()?;
@@ -243,6 +268,13 @@ mod tests {
                 ("[laughter] a <noise> b (laughs) (c) &amp; x < y > z", "a|b|c|x|y|z"),
             ],
         );
+    }
+
+    #[test]
+    fn codes_for_fillers_are_tokens() {
+        let line = "[UM] a <uh> %HESITATION [umpire] 5%error";
+        assert_tokens(Lang::En, &[(line, "[UM]|a|<uh>|%HESITATION|5|error")]);
+        assert_eq!(["[UM]", "<uh>", "%HESITATION"].map(normal_form), ["um", "uh", "uh"]);
     }
 
     #[test]
