@@ -1,0 +1,1 @@
+"""Fluent English from open sources, and spoken corrections generated in it."""
