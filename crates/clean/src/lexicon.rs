@@ -1,6 +1,8 @@
-//! Classes of words that both the guards and the seams need.
+//! Classes of words that both the verdict and the seams need.
 
-use yodomi_transcript::{Utterance, Words};
+use std::ops::Range;
+
+use yodomi_transcript::{Lang, Utterance, Words};
 
 /// Words that need another after them, so that no phrase ends with one.
 pub(crate) static DANGLING: Words = Words::new(
@@ -29,6 +31,14 @@ pub fn is_number(word: &str) -> bool {
     word.contains(char::is_numeric) || NUMBERS.contains(first_part)
 }
 
+pub(crate) fn is_function_word(word: &str) -> bool {
+    static AUXILIARIES: Words =
+        Words::new("am is are was were have has had will would can could should do does did");
+    [&DANGLING, &PREPOSITIONS, &SUBJECTS, &AUXILIARIES]
+        .iter()
+        .any(|class| class.contains(word) || class.contains(stem(word)))
+}
+
 pub(crate) fn is_link(word: &str) -> bool {
     word.contains("://")
         || word.contains('@')
@@ -38,7 +48,8 @@ pub(crate) fn is_link(word: &str) -> bool {
 }
 
 pub(crate) fn is_capitalised(word: &str) -> bool {
-    word.starts_with(char::is_uppercase)
+    // A recogniser's code for a filler begins with a sign.
+    word.trim_start_matches(['[', '<']).starts_with(char::is_uppercase)
 }
 
 /// `word` without its clitic: the `we` of `we'll`.
@@ -65,7 +76,7 @@ impl<'a> Line<'a> {
     }
 
     /// Where the spaces and punctuation before word `index` stand.
-    pub fn gap_bytes(self, index: usize) -> std::ops::Range<usize> {
+    pub fn gap_bytes(self, index: usize) -> Range<usize> {
         let (tokens, end) = (&self.0.tokens, self.0.text.len());
         let start = index.checked_sub(1).map_or(0, |i| tokens.get(i).map_or(end, |t| t.bytes.end));
         start..tokens.get(index).map_or(end, |token| token.bytes.start)
@@ -78,6 +89,15 @@ impl<'a> Line<'a> {
     /// Whether word `index` follows another with no punctuation between.
     pub fn is_joined(self, index: usize) -> bool {
         (1..self.len()).contains(&index) && self.gap(index).trim().is_empty()
+    }
+
+    /// A Japanese length mark cannot stay without the sound that it lengthens.
+    pub fn with_length_marks(self, tokens: Range<usize>) -> Range<usize> {
+        if self.0.lang != Some(Lang::Ja) || tokens.is_empty() {
+            return tokens;
+        }
+        let is_mark = |&index: &usize| matches!(self.word(index), "ー" | "ｰ" | "〜" | "～");
+        tokens.start..tokens.end + (tokens.end..self.len()).take_while(is_mark).count()
     }
 
     /// Whether a sentence ends before word `index`.

@@ -1,6 +1,6 @@
 //! Deletes disfluencies from text and mends the punctuation that they leave.
 //!
-//! [`guard`] drops the findings of a model that would lose meaning. [`plan`] decides the fate of
+//! [`judge`] says which of a model's findings are safe to remove. [`plan`] decides the fate of
 //! every byte, which any file format can then follow; [`clean`] follows it for plain text.
 //!
 //! ```
@@ -12,16 +12,17 @@
 //! assert_eq!(clean(&utterance, &CleanOptions::default()), "Where is it?");
 //! ```
 
+mod article;
 mod comma;
-mod guard;
 mod lexicon;
 mod passage;
 mod plan;
 mod punctuation;
 mod seam;
 mod select;
+mod verdict;
 
-pub use guard::{guard, guard_all};
 pub use lexicon::is_number;
 pub use plan::{Fate, Plan, Punctuation, clean, plan};
 pub use select::CleanOptions;
+pub use verdict::{judge, judge_all};

@@ -23,6 +23,8 @@ pub enum Fate {
     JoinLeft,
     /// Punctuation that stays, and now belongs to the word after it.
     JoinRight,
+    /// The article "a", which gains an "n".
+    BeforeVowel,
     /// It stays, as a capital if the flag is set, and gains a mark after it.
     Punctuated(bool, Punctuation),
 }
@@ -48,6 +50,7 @@ impl Fate {
             Fate::Upper => text.extend(character.to_uppercase()),
             Fate::Lower => text.extend(character.to_lowercase()),
             Fate::Space => text.push(' '),
+            Fate::BeforeVowel => text.extend([character, 'n']),
             Fate::Keep | Fate::JoinLeft | Fate::JoinRight => text.push(character),
             Fate::Punctuated(is_capital, mark) => {
                 if is_capital { Fate::Upper } else { Fate::Keep }.apply(character, text);

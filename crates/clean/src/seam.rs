@@ -5,12 +5,12 @@
 
 use std::ops::Range;
 
-use yodomi_transcript::{Lang, Utterance, is_common_english};
+use yodomi_transcript::{Lang, SeamMark, Utterance, is_common_english};
 
 use crate::lexicon::{DANGLING, Line, is_abbreviation, is_capitalised, is_link, stem};
 use crate::punctuation::{Class, Mark, marks};
 use crate::select::Cut;
-use crate::{Fate, comma};
+use crate::{Fate, Punctuation, article, comma};
 
 /// The fate of each byte, when the tokens that have a cut are deleted.
 pub(crate) fn mend(utterance: &Utterance, cuts: &[Option<Cut>]) -> Vec<Fate> {
@@ -52,6 +52,8 @@ struct Seam<'a> {
     right: Option<usize>,
     marks: Vec<Placed>,
     tags: Vec<Range<usize>>,
+    /// What a model expects there, if one has looked.
+    expected: Option<yodomi_transcript::Seam>,
     /// Everything that can change.
     bytes: Range<usize>,
 }
@@ -92,7 +94,12 @@ impl<'a> Seam<'a> {
             }
         }
         let (left, right) = (run.start.checked_sub(1), (run.end < line.len()).then_some(run.end));
-        Self { line, cuts, tokens, left, right, marks: placed, tags, bytes }
+        let (all, deleted) = (&line.0.disfluencies, line.0.bytes_of(&tokens));
+        let later = &all[all.partition_point(|found| found.bytes.start < deleted.start)..];
+        let mut inside = later.iter().take_while(|found| found.bytes.start < deleted.end);
+        let is_inner = tokens == *run && left.is_some() && right.is_some();
+        let expected = inside.find_map(|found| found.seam).filter(|_| is_inner);
+        Self { line, cuts, tokens, left, right, marks: placed, tags, expected, bytes }
     }
 
     fn mend(mut self, fates: &mut [Fate]) {
@@ -124,6 +131,36 @@ impl<'a> Seam<'a> {
         if let Some((right, fate)) = self.right.zip(self.recase(stop)) {
             fates[self.line.0.tokens[right].bytes.start] = fate;
         }
+        if let Some(last) = self.new_stop() {
+            fates[last] = Fate::Punctuated(fates[last] == Fate::Upper, Punctuation::Stop);
+        } else if let Some((left, right)) = self.left.zip(self.right).filter(|_| self.is_closed()) {
+            article::mend(self.line, left, right, fates);
+        }
+    }
+
+    /// Whether only a space is left between two English words.
+    fn is_closed(&self) -> bool {
+        self.line.0.lang == Some(Lang::En)
+            && self.marks.iter().all(|placed| !placed.is_kept || placed.mark.class == Class::Space)
+    }
+
+    /// The mark that a model expects, where all that stands there are a filler's commas and stops.
+    fn expected_mark(&self) -> Option<SeamMark> {
+        use Class::{Comma, Space, Stop};
+        let is_plain = |p: &Placed| {
+            p.mark.class == Space
+                || [",", "."].contains(&self.text(p)) && [Comma, Stop].contains(&p.mark.class)
+        };
+        let is_aside = self.cuts[self.tokens.start] == Some(Cut::Aside);
+        let applies = is_aside && self.tags.is_empty() && self.marks.iter().all(is_plain);
+        Some(self.expected.filter(|_| applies)?.mark)
+    }
+
+    /// The character that gains a stop, where one is expected and the seam has only commas.
+    fn new_stop(&self) -> Option<usize> {
+        let lacks = self.expected_mark() == Some(SeamMark::Stop) && !self.keeps(Class::Stop);
+        let end = self.line.0.tokens[self.left.filter(|_| lacks)?].bytes.end;
+        Some(self.line.0.text.floor_char_boundary(end - 1))
     }
 
     fn text(&self, placed: &Placed) -> &'a str {
@@ -174,6 +211,16 @@ impl<'a> Seam<'a> {
     /// If that is a stop after a deleted token, returns its gap.
     fn keep_separator(&mut self) -> Option<usize> {
         use Class::{Colon, Comma, Dash, Ellipsis, Opening, Stop};
+        if let Some(expected) = self.expected_mark() {
+            let class = match expected {
+                SeamMark::None => return None,
+                SeamMark::Comma => Comma,
+                SeamMark::Stop => Stop,
+            };
+            let kept = self.marks.iter_mut().find(|placed| placed.mark.class == class);
+            kept.into_iter().for_each(|placed| placed.is_kept = true);
+            return None;
+        }
         let opens = self.find(0, &[Opening]).is_some_and(|index| self.marks[index].is_kept);
         let is_settled =
             self.is_between_sentences() || opens || self.find(0, &[Ellipsis]).is_some();
@@ -225,7 +272,11 @@ impl<'a> Seam<'a> {
         let has = |gap, classes: &[Class]| self.find(gap, classes).is_some();
         let closes = self.marks.iter().any(|p| p.is_kept && p.gap > 0 && p.mark.class == Closing);
         let (Some(left), Some(right), false) = (self.left, self.right, closes) else {
-            return has(cuts.len(), &[Colon, Comma, Dash, Ellipsis]).then_some(cuts.len());
+            let own = has(cuts.len(), &[Colon, Comma, Dash, Ellipsis]).then_some(cuts.len());
+            // In "Dear Ana, um" the comma is the line's.
+            let ends_line =
+                self.right.is_none() && self.tags.is_empty() && !closes && has(0, &[Comma]);
+            return own.or(ends_line.then_some(0));
         };
         if after == 0 || has(0, &[Colon]) || !has(after, &[Colon, Comma, Dash, Ellipsis, Stop]) {
             return Some(0);
@@ -296,6 +347,13 @@ impl<'a> Seam<'a> {
         let word = self.line.word(self.right?);
         if is_link(word) || word.chars().skip(1).any(char::is_uppercase) {
             return None;
+        }
+        let is_mid_sentence = !self.is_between_sentences() && stop.is_none();
+        if let Some(expected) = self.expected
+            && (self.expected_mark().is_some() || is_mid_sentence && !expected.capital)
+        {
+            let fate = if expected.capital { Fate::Upper } else { Fate::Lower };
+            return (expected.capital != is_capitalised(word)).then_some(fate);
         }
         let first = self.line.word(self.tokens.start + stop.unwrap_or(0));
         let may_start = |c: char| ":\n\"“‘(…—]>".contains(c);

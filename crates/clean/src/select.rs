@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use yodomi_transcript::{Kind, Lang, RepairType, Utterance, normal_form, tokenise};
+use yodomi_transcript::{Disfluency, Keep, Kind, RepairType, Utterance, normal_form, tokenise};
 
-use crate::guard::doubt::is_unproven;
-use crate::guard::{is_repaired, may_be_meant};
 use crate::lexicon::{Line, TITLES};
+use crate::verdict::is_repaired;
 
 /// What to delete.
 #[derive(Clone, Debug)]
@@ -27,6 +26,15 @@ impl CleanOptions {
         [Kind::Filler, Kind::Fragment, Kind::Reparandum, Kind::EditingTerm];
     /// The default threshold.
     pub const DEFAULT_THRESHOLD: f32 = 0.65;
+
+    /// Whether a finding may go. Doubt is a matter of the threshold; the other reasons are final.
+    pub fn is_safe(&self, found: &Disfluency) -> bool {
+        match found.keep {
+            None => found.p.is_none_or(|p| p >= self.threshold),
+            Some(Keep::Doubt) => found.p.is_some_and(|p| p >= self.threshold),
+            Some(_) => false,
+        }
+    }
 }
 
 impl Default for CleanOptions {
@@ -72,7 +80,7 @@ pub(crate) fn select(utterance: &Utterance, options: &CleanOptions) -> Vec<Optio
         asides[utterance.tokens_in(&found.bytes)].fill(Some(found.kind));
     }
     for found in findings() {
-        let tokens = with_length_marks(utterance, utterance.tokens_in(&found.bytes));
+        let tokens = line.with_length_marks(utterance.tokens_in(&found.bytes));
         let open = repair.filter(|&(end, _)| tokens.start <= end);
         let is_sure = match open {
             // "I mean" must not go and leave both versions standing, nor stay alone.
@@ -82,11 +90,7 @@ pub(crate) fn select(utterance: &Utterance, options: &CleanOptions) -> Vec<Optio
             {
                 goes
             }
-            _ => {
-                found.p.is_none_or(|p| p >= options.threshold)
-                    && !is_unproven(line, found, &tokens)
-                    && !may_be_meant(line, found, &asides)
-            }
+            _ => options.is_safe(found),
         };
         let why = match (found.kind, found.repair_type) {
             (Kind::Reparandum, Some(RepairType::Restart)) => Cut::Abandoned,
@@ -114,15 +118,6 @@ fn with_title(line: Line<'_>, tokens: Range<usize>, asides: &[Option<Kind>]) -> 
     let repair =
         || tokens.end + asides[tokens.end..].iter().take_while(|kind| kind.is_some()).count();
     tokens.start - usize::from(has_title && is_title(line.word(repair())))..tokens.end
-}
-
-/// A Japanese length mark cannot stay without the sound that it lengthens.
-fn with_length_marks(utterance: &Utterance, tokens: Range<usize>) -> Range<usize> {
-    if utterance.lang != Some(Lang::Ja) || tokens.is_empty() {
-        return tokens;
-    }
-    let is_mark = |&index: &usize| matches!(utterance.word(index), "ー" | "ｰ" | "〜" | "～");
-    tokens.start..tokens.end + (tokens.end..utterance.tokens.len()).take_while(is_mark).count()
 }
 
 /// The runs of tokens that spell one of `phrases`, in any letter case.

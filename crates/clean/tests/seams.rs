@@ -1,7 +1,7 @@
 //! Mending, on text whose disfluencies are marked in bracket notation.
 
 use yodomi_clean::{CleanOptions, clean};
-use yodomi_transcript::{Kind, Lang, Utterance, bracket};
+use yodomi_transcript::{Kind, Lang, Seam, SeamMark, Utterance, bracket};
 
 fn parse(marked: &str) -> Utterance {
     bracket::parse("1", marked, Lang::detect(marked)).unwrap()
@@ -83,6 +83,38 @@ fn quotes_brackets_and_marks_survive() {
         clean(&parse("\t {F Um}, yes  {F uh} no  "), &CleanOptions::default()),
         "\t Yes  no  "
     );
+}
+
+#[test]
+fn an_article_agrees_with_its_new_neighbour() {
+    assert_cleans(
+        "It is a, {F uh}, old idea. => It is an old idea.
+         An, {F uh}, red one. => A red one.
+         Wait a {F um} hour for a {F um} unit. => Wait an hour for a unit.
+         Take an {F uh} MRI or a {F uh} 8. => Take an MRI or a 8.
+         Plan A {F um} ends. => Plan A ends.",
+    );
+}
+
+#[test]
+fn a_lines_own_comma_stays() {
+    assert_cleans("Dear Ana, {F um} => Dear Ana,");
+}
+
+#[test]
+fn a_models_seam_decides_the_mark_and_the_capital() {
+    for (marked, mark, capital, expected) in [
+        ("We need to, {F um}. Replace it.", SeamMark::None, false, "We need to replace it."),
+        ("It is in the. {F Um}. Oslo office.", SeamMark::None, true, "It is in the Oslo office."),
+        ("Thanks, {F uh}, great.", SeamMark::Comma, false, "Thanks, great."),
+        ("It rose, {F uh}, we are glad.", SeamMark::Stop, true, "It rose. We are glad."),
+        ("It rose, {F uh}. We are glad.", SeamMark::Stop, true, "It rose. We are glad."),
+        ("It rose 5%, {F uh}, we think.", SeamMark::Stop, true, "It rose 5%, we think."),
+    ] {
+        let mut utterance = parse(marked);
+        utterance.disfluencies[0].seam = Some(Seam { mark, capital });
+        assert_eq!(clean(&utterance, &CleanOptions::default()), expected);
+    }
 }
 
 #[test]

@@ -76,6 +76,21 @@ enum Job {
         #[command(flatten)]
         shard: ShardArgument,
     },
+    /// Copy the annotated utterances that a model gets wrong, to train it on them
+    Mine {
+        dir: PathBuf,
+        /// A tagger, or a model that has one
+        #[arg(long, value_name = "NAME|PATH")]
+        model: PathBuf,
+        /// The share of the other utterances to copy too
+        #[arg(long, value_name = "SHARE", default_value_t = 0.0, value_parser = crate::removal::probability)]
+        others: f32,
+        /// Where to write them
+        #[arg(short, long, value_name = "DIR")]
+        output: PathBuf,
+        #[command(flatten)]
+        shard: ShardArgument,
+    },
     /// Join directories into one
     Combine {
         #[arg(required = true)]
@@ -144,20 +159,16 @@ pub fn run(arguments: Arguments) -> Result<()> {
             })
         }
         Job::Teach { dir, model, output, shard } => {
-            let mut teacher = Teacher::default();
-            for name in &model {
-                teacher.add(name, &yodomi_engine::model_bytes(name)?)?;
-            }
-            let mut bundle = Bundle::read(&dir)?;
-            protect(std::slice::from_ref(&dir), &output)?;
-            let all = &mut bundle.data.utterances;
-            let own = shard.or_whole().of_utterances(all);
-            *all = all.drain(own).collect();
-            teacher.label(&dir, &mut bundle.data)?;
-            match &Vec::from_iter(&bundle.data.utterances)[..] {
-                [] if shard.shard.is_some() => Ok(bundle.write_part(&[], &output).map(drop)?),
-                part => write(&bundle, part, &output, &[dir]),
-            }
+            let teacher = teacher_of(&model)?;
+            rewrite(&dir, &output, &shard, |data| Ok(teacher.label(&dir, data)?))
+        }
+        Job::Mine { dir, model, others, output, shard } => {
+            let teacher = teacher_of(&[model])?;
+            rewrite(&dir, &output, &shard, |data| {
+                let mistakes = teacher.mine(&dir, data, others)?;
+                log::info!("{}: {mistakes}", dir.display());
+                Ok(())
+            })
         }
         Job::Combine { dirs, prefix, output } => {
             ensure!(
@@ -255,5 +266,33 @@ impl Choice {
         }
         kept.truncate(self.first.or(self.random).unwrap_or(usize::MAX));
         Ok(kept)
+    }
+}
+
+fn teacher_of(models: &[PathBuf]) -> Result<Teacher> {
+    let mut teacher = Teacher::default();
+    for name in models {
+        teacher.add(name, &yodomi_engine::model_bytes(name)?)?;
+    }
+    Ok(teacher)
+}
+
+/// Writes a shard of `dir` as `change` leaves it.
+fn rewrite(
+    dir: &Path,
+    output: &Path,
+    shard: &ShardArgument,
+    change: impl FnOnce(&mut DataDir) -> Result<()>,
+) -> Result<()> {
+    let inputs = [dir.to_owned()];
+    let mut bundle = Bundle::read(dir)?;
+    protect(&inputs, output)?;
+    let all = &mut bundle.data.utterances;
+    let own = shard.or_whole().of_utterances(all);
+    *all = all.drain(own).collect();
+    change(&mut bundle.data)?;
+    match &Vec::from_iter(&bundle.data.utterances)[..] {
+        [] if shard.shard.is_some() => Ok(bundle.write_part(&[], output).map(drop)?),
+        part => write(&bundle, part, output, &inputs),
     }
 }

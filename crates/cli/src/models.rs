@@ -25,7 +25,7 @@ pub struct ModelArguments {
     #[arg(long)]
     no_rerank: bool,
 
-    /// Keep findings that would lose meaning, as for scoring against a corpus's labels
+    /// Skip the verdict that keeps findings which would lose meaning
     #[arg(long)]
     no_guards: bool,
 

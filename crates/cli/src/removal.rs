@@ -23,7 +23,7 @@ pub struct RemovalArguments {
     filler: Vec<String>,
 }
 
-fn probability(text: &str) -> Result<f32, &'static str> {
+pub fn probability(text: &str) -> Result<f32, &'static str> {
     text.parse().ok().filter(|p| (0.0..=1.0).contains(p)).ok_or("a probability is from 0 to 1")
 }
 

@@ -16,7 +16,7 @@ use crate::sound::{time_of, within};
 use crate::window::{self, Window};
 use crate::{Error, Model, Sound};
 
-const GUARDED_TOGETHER: usize = 256;
+const JUDGED_TOGETHER: usize = 256;
 
 /// How utterances are labelled.
 #[derive(Clone, Copy, Debug)]
@@ -24,12 +24,12 @@ pub struct Options {
     /// Whether they are pieces of running speech, such as subtitles, and not independent lines.
     /// Then a speaker's consecutive utterances are read together.
     pub running: bool,
-    /// Whether to drop the findings that would lose meaning, such as a repeated digit.
-    /// Without the guards, the labels are the model's own.
+    /// Whether each finding gets a verdict, which keeps those that would lose meaning.
+    /// Without it, the labels are the model's own.
     pub guards: bool,
     /// About how many tokens the model sees at once. It changes the speed, never the result.
     pub batch_tokens: usize,
-    /// How many [alternative analyses](Utterance::alternatives) to list. No guard applies to them.
+    /// How many [alternative analyses](Utterance::alternatives) to list. They get no verdict.
     pub n_best: usize,
 }
 
@@ -168,9 +168,9 @@ impl Engine {
         utterances.iter_mut().for_each(Utterance::sort_disfluencies);
         if options.guards {
             // Running speech is judged across utterances, and independent lines in any order.
-            let together = if running { usize::MAX } else { GUARDED_TOGETHER };
+            let together = if running { usize::MAX } else { JUDGED_TOGETHER };
             let groups = utterances.par_chunks_mut(together);
-            groups.for_each(|group| yodomi_clean::guard_all(group, running));
+            groups.for_each(|group| yodomi_clean::judge_all(group, running));
         }
         utterances.iter_mut().for_each(add_times);
         Ok(())

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use yodomi_channel::ChannelModel;
 use yodomi_channel::lstm::LanguageModel;
 use yodomi_classic::{Hassan, Lexicon, Liu};
-use yodomi_fusion::Fusion;
+use yodomi_fusion::{Fusion, Verifier};
 use yodomi_model::{Detector, ModelFile};
 use yodomi_ops::Precision;
 use yodomi_stream::LiveTagger;
@@ -40,6 +40,7 @@ pub(crate) fn load(
         Tagger::NAME => Box::new(Tagger::load(&file, Tagger::NAME, options.precision)?),
         ChannelModel::NAME => Box::new(ChannelModel::load(&file, ChannelModel::NAME)?),
         Fusion::NAME => Box::new(Fusion::load(&file, options.precision)?),
+        Verifier::NAME => Box::new(Verifier::load(&file, options.precision)?),
         Liu::NAME => Box::new(Liu::load(&file)?),
         Hassan::NAME => Box::new(Hassan::load(&file, |bytes| load(bytes, options))?),
         LanguageModel::NAME | Lexicon::NAME => {

@@ -9,7 +9,7 @@ use yodomi_channel::text::Sentence;
 use yodomi_channel::{ChannelModel, Decider, Error, Judged, Oracle, windows};
 use yodomi_model::{Detector, Hearing, Input, Labelling, ModelFile};
 use yodomi_ops::Precision;
-use yodomi_tagger::Tagger;
+use yodomi_tagger::{Analysis, Tagger};
 use yodomi_transcript::{Alternative, Lang};
 
 use crate::opinion::{Opinion, is_doubtful};
@@ -206,19 +206,61 @@ impl Fusion {
             };
             return inputs.iter().map(label).collect();
         };
-        let label = |(input, analysis): (&Input<'_>, &yodomi_tagger::Analysis<'_>)| {
-            let (labelling, marginals) = (analysis.labelling(), analysis.edit_probabilities());
-            let Config { sure, longest, .. } = self.settings.config;
-            if longest.is_some_and(|longest| marginals.len() > longest)
-                || !marginals.iter().any(|&p| is_doubtful(p, sure))
-            {
-                return labelling;
-            }
-            let sentence = Sentence::new(lexicon, input.utterance, &labelling.disfluencies);
-            let opinion = Opinion::new(analysis, labelling, &marginals, input.utterance, &sentence);
-            rerank(input, &sentence, Some(opinion))
-        };
+        let label = |(input, analysis)| self.if_doubtful(input, analysis, &mut rerank);
         inputs.iter().zip(&tagger.analyse(inputs)).map(label).collect()
+    }
+
+    fn if_doubtful(
+        &self,
+        input: &Input<'_>,
+        analysis: &Analysis<'_>,
+        mut rerank: impl FnMut(&Input<'_>, &Sentence, Option<Opinion<'_>>) -> Labelling,
+    ) -> Labelling {
+        let (labelling, marginals) = (analysis.labelling(), analysis.edit_probabilities());
+        let Config { sure, longest, .. } = self.settings.config;
+        if longest.is_some_and(|longest| marginals.len() > longest)
+            || !marginals.iter().any(|&p| is_doubtful(p, sure))
+        {
+            return labelling;
+        }
+        let lexicon = self.parts.channel.lexicon();
+        let sentence = Sentence::new(lexicon, input.utterance, &labelling.disfluencies);
+        let opinion = Opinion::new(analysis, labelling, &marginals, input.utterance, &sentence);
+        rerank(input, &sentence, Some(opinion))
+    }
+
+    /// The labels of an input that its tagger has analysed.
+    pub(crate) fn rerank_analysis(&self, input: &Input<'_>, analysis: &Analysis<'_>) -> Labelling {
+        self.if_doubtful(input, analysis, |input, sentence, opinion| {
+            self.rerank(input, sentence, opinion)
+        })
+    }
+
+    fn rerank(
+        &self,
+        input: &Input<'_>,
+        sentence: &Sentence,
+        opinion: Option<Opinion<'_>>,
+    ) -> Labelling {
+        let Settings { reranker, decider, .. } = &self.settings;
+        let chosen = windows::decide(sentence.symbols.len(), |window| {
+            if let Some(opinion) = self.sure_opinion(opinion.as_ref(), &window) {
+                return opinion.edits(&window);
+            }
+            let (candidates, list, _) =
+                self.shortlist(&sentence.symbols, &window, opinion.as_ref());
+            let mut totals = reranker.rank(&list);
+            if let Some(opinion) = &opinion {
+                opinion.veto(&window, &candidates.analyses, self.settings.config.sure, &mut totals);
+            }
+            decider.choose(&candidates, &totals, window)
+        });
+        let Some(opinion) = opinion else {
+            let kind = self.parts.channel.lexicon().kind();
+            let spans = chosen.iter().flat_map(|edit| sentence.spans(input.utterance, edit, kind));
+            return Labelling { disfluencies: spans.collect(), ..Labelling::default() };
+        };
+        opinion.conclude(&chosen)
     }
 }
 
@@ -228,33 +270,7 @@ impl Detector for Fusion {
     }
 
     fn detect(&self, inputs: &[Input<'_>]) -> Vec<Labelling> {
-        let Settings { reranker, decider, .. } = &self.settings;
-        self.each_doubtful(inputs, |input, sentence, opinion| {
-            let chosen = windows::decide(sentence.symbols.len(), |window| {
-                if let Some(opinion) = self.sure_opinion(opinion.as_ref(), &window) {
-                    return opinion.edits(&window);
-                }
-                let (candidates, list, _) =
-                    self.shortlist(&sentence.symbols, &window, opinion.as_ref());
-                let mut totals = reranker.rank(&list);
-                if let Some(opinion) = &opinion {
-                    opinion.veto(
-                        &window,
-                        &candidates.analyses,
-                        self.settings.config.sure,
-                        &mut totals,
-                    );
-                }
-                decider.choose(&candidates, &totals, window)
-            });
-            let Some(opinion) = opinion else {
-                let kind = self.parts.channel.lexicon().kind();
-                let spans =
-                    chosen.iter().flat_map(|edit| sentence.spans(input.utterance, edit, kind));
-                return Labelling { disfluencies: spans.collect(), ..Labelling::default() };
-            };
-            opinion.conclude(&chosen)
-        })
+        self.each_doubtful(inputs, |input, sentence, opinion| self.rerank(input, sentence, opinion))
     }
 
     fn alternatives(&self, inputs: &[Input<'_>], count: usize) -> Vec<Vec<Alternative>> {

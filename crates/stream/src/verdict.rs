@@ -1,14 +1,14 @@
-//! Deciding a token's fate from a system's labels, by the guards and rules of `clean`.
+//! Deciding a token's fate from a system's labels, by the verdict and rules of `clean`.
 
 use std::ops::Range;
 
-use yodomi_clean::{Fate, guard, plan};
+use yodomi_clean::{Fate, plan};
 use yodomi_transcript::{Disfluency, Kind, Lang, RepairType, Utterance, repeated_length};
 
 use crate::system::excerpt;
 use crate::{Label, Options};
 
-/// How many earlier tokens the guards see.
+/// How many earlier tokens the verdict sees.
 const CONTEXT: usize = 32;
 /// A token less likely than this to be of a kind is no part of a span of it.
 pub(crate) const UNLIKELY: f32 = 0.3;
@@ -72,7 +72,7 @@ impl Case<'_> {
             text.disfluencies = [0, 1].map(|layer| self.spans(text, layer, floor)).concat();
         }
         text.sort_disfluencies();
-        guard(text);
+        yodomi_clean::judge(text);
         let at = text.tokens[self.earlier.len()].bytes.start;
         let plans = plan(&[text], false, &self.options.clean);
         let is_removed = matches!(plans[0].fate(at), Fate::Drop | Fate::Space);

@@ -88,6 +88,16 @@ impl Analysis<'_> {
         (0..self.rows.len()).map(of_word).collect()
     }
 
+    /// The probability that each token is [noise](Kind::is_noise) of some kind.
+    pub fn noise_probabilities(&self) -> Vec<f32> {
+        let of_word = |word: Probabilities| {
+            let [filler, fragment, reparandum, editing_term, ..] = word;
+            // The two schemes share one network, so their doubts go together.
+            reparandum.max(filler + fragment + editing_term)
+        };
+        self.probabilities().into_iter().map(of_word).collect()
+    }
+
     /// The different sets of edits on the `count` best paths, the best first.
     pub fn n_best_edits(&self, count: usize) -> Vec<Vec<bool>> {
         let mut sets: Vec<Vec<bool>> = Vec::new();

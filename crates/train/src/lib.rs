@@ -13,12 +13,14 @@ mod fit;
 mod fold_store;
 mod fusion;
 mod lstm_lm;
+mod mistakes;
 mod optimiser;
 mod options;
 mod recipe;
 mod stream;
 mod tagger;
 mod teach;
+mod verifier;
 
 use std::path::PathBuf;
 
@@ -26,6 +28,7 @@ pub use channel::score_folds;
 pub use checkpoint::{Epoch, history};
 pub use error::Error;
 pub use fit::Evaluation;
+pub use mistakes::Mistakes;
 pub use optimiser::Optimiser;
 pub use options::{Method, Options, Schedule};
 pub use recipe::Recipe;
@@ -34,7 +37,7 @@ pub use teach::Teacher;
 use yodomi_channel::ChannelModel;
 use yodomi_channel::lstm::LanguageModel;
 use yodomi_classic::{Hassan, Lexicon, Liu};
-use yodomi_fusion::Fusion;
+use yodomi_fusion::{Fusion, Verifier};
 use yodomi_stream::LiveTagger;
 use yodomi_tagger::Tagger;
 
@@ -64,6 +67,7 @@ pub fn train(recipe: &Recipe, job: &Job) -> Result<(), Error> {
         ChannelModel::NAME => channel::train(recipe, job)?,
         LanguageModel::NAME => lstm_lm::train(recipe, job)?,
         Fusion::NAME => fusion::train(recipe, job)?,
+        Verifier::NAME => verifier::train(recipe, job)?,
         LiveTagger::NAME => stream::train(recipe, job)?,
         Lexicon::NAME => classic::lexicon(recipe, job)?,
         Liu::NAME => classic::liu(recipe, job)?,

@@ -1,4 +1,4 @@
-//! Training an LSTM language model on the fluent words of annotated speech.
+//! Training an LSTM language model on fluent text, or on the fluent words of annotated speech.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,7 @@ use yodomi_channel::lstm::{LanguageModel, LanguageModelConfig};
 use yodomi_channel::text::{Lexicon, annotate};
 use yodomi_model::{Card, ModelFile};
 use yodomi_ops::{Gradients, Params, Random};
-use yodomi_transcript::Kind;
+use yodomi_transcript::{Kind, Utterance};
 
 use crate::channel::{refuse_init, tagged};
 use crate::checkpoint::Fingerprint;
@@ -43,26 +43,9 @@ pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Er
     let (train, dev) = (Set::open_all(&job.train, false)?, Set::open_all(&job.dev, false)?);
     let fingerprint = Fingerprint::new(recipe, job, train.iter().chain(&dev));
 
-    // The model sees just what the channel will give it: no hesitations, edits or interregna.
-    let (train, dev) = (tagged(&train), tagged(&dev));
-    let lexicon = Lexicon::learn(&train, kind, usize::MAX);
-    let [train, dev] = [train, dev].map(|utterances| -> Vec<Vec<&str>> {
-        let fluent =
-            utterances.par_iter().map(|(utterance, _)| annotate(&lexicon, utterance, &[]).fluent());
-        fluent
-            .map(|symbols| {
-                symbols.iter().map(|symbol| lexicon.vocabulary().word(symbol.id)).collect()
-            })
-            .collect()
-    });
-    let model = LanguageModel::new(config, train.iter().flatten().copied(), training.seed)
-        .map_err(|cause| recipe.error(cause))?;
-    let [train, dev] = [train, dev].map(|sentences| {
-        sentences
-            .iter()
-            .map(|words| words.iter().map(|word| model.vocabulary().id(word)).collect())
-            .collect()
-    });
+    let read = if config.written { read_written } else { read_fluent };
+    let (model, [train, dev]) =
+        read(config, kind, [train, dev], training.seed).map_err(|cause| recipe.error(cause))?;
 
     let mut learner = LanguageModelLearner { model, options: &training, train, dev };
     let best =
@@ -71,6 +54,41 @@ pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Er
     let mut file = ModelFile::new(LanguageModel::NAME, card);
     learner.model.store(&mut file, LanguageModel::NAME).map_err(|cause| recipe.error(cause))?;
     Ok(file)
+}
+
+/// An untrained model, and the sentences of train and dev in its ids.
+type Start = Result<(LanguageModel, [Vec<Vec<u32>>; 2]), yodomi_channel::Error>;
+
+/// The model sees just what the channel will give it: no hesitations, edits or interregna.
+fn read_fluent(config: LanguageModelConfig, kind: Kind, sets: [Vec<Set>; 2], seed: u64) -> Start {
+    let tagged = sets.each_ref().map(|sets| tagged(sets));
+    let lexicon = Lexicon::learn(&tagged[0], kind, usize::MAX);
+    let words = tagged.map(|utterances| -> Vec<Vec<&str>> {
+        let fluent =
+            utterances.par_iter().map(|(utterance, _)| annotate(&lexicon, utterance, &[]).fluent());
+        fluent
+            .map(|symbols| {
+                symbols.iter().map(|symbol| lexicon.vocabulary().word(symbol.id)).collect()
+            })
+            .collect()
+    });
+    let model = LanguageModel::new(config, words[0].iter().flatten().copied(), seed)?;
+    let ids = |words: &Vec<&str>| words.iter().map(|word| model.vocabulary().id(word)).collect();
+    let sentences = words.map(|sentences| sentences.iter().map(ids).collect());
+    Ok((model, sentences))
+}
+
+/// Deleting words would leave their punctuation behind, so only fluent utterances are read.
+fn read_written(config: LanguageModelConfig, _: Kind, sets: [Vec<Set>; 2], seed: u64) -> Start {
+    let fluent = sets.each_ref().map(|sets| -> Vec<&Utterance> {
+        let all = sets.iter().flat_map(|set| &set.data.utterances);
+        all.filter(|utterance| !utterance.disfluencies.iter().any(|span| span.kind.is_noise()))
+            .collect()
+    });
+    let model = LanguageModel::of_written(config, fluent[0].iter().copied(), seed)?;
+    let speller = model.speller();
+    let sentences = fluent.map(|all| all.par_iter().map(|u| speller.utterance(u)).collect());
+    Ok((model, sentences))
 }
 
 struct LanguageModelLearner<'a> {

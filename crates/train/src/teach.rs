@@ -1,5 +1,6 @@
-//! Labelling a data directory with a teacher's probabilities.
+//! Labelling a data directory with a teacher's probabilities, or finding its mistakes there.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use indicatif::ProgressBar;
@@ -10,7 +11,7 @@ use yodomi_ops::Precision;
 use yodomi_tagger::{Analysis, Probabilities, Tagger};
 use yodomi_transcript::{Kind, Utterance, bracket};
 
-use crate::{Error, batches};
+use crate::{Error, Mistakes, batches, mistakes};
 
 const BATCH_TOKENS: usize = 600;
 
@@ -36,11 +37,7 @@ impl Teacher {
     /// # Errors
     /// When it is in a language that a tagger does not know.
     pub fn label(&self, path: &Path, data: &mut DataDir) -> Result<(), Error> {
-        let mut languages = data.utterances.iter().filter_map(|u| Some((&u.id, u.lang?)));
-        if let Some((id, _)) = languages.find(|(_, lang)| self.0.iter().any(|t| t.lang() != *lang))
-        {
-            return Err(Error::file(path, format!("{id} is not in the teacher's language")));
-        }
+        self.check_language(path, data)?;
         let marked = std::mem::replace(&mut data.annotated, true);
         let batches = batches::in_order(&mut data.utterances, BATCH_TOKENS, |u| u.tokens.len());
         let bar = ProgressBar::new(batches.len() as u64);
@@ -51,6 +48,38 @@ impl Teacher {
         data.soft = labelled.collect();
         bar.finish_and_clear();
         Ok(())
+    }
+
+    /// Leaves in `data`, which was read from `path`, only the utterances that the first tagger
+    /// gets wrong or nearly so, and the share `others` of the rest.
+    ///
+    /// # Errors
+    /// When it has no annotations, or is in a language that the tagger does not know.
+    pub fn mine(&self, path: &Path, data: &mut DataDir, others: f32) -> Result<Mistakes, Error> {
+        self.check_language(path, data)?;
+        let Some(tagger) = self.0.first().filter(|_| data.annotated) else {
+            return Err(Error::file(path, "it has no annotations file to compare the model with"));
+        };
+        // Utterances of like length make faster batches.
+        let mut by_length = Vec::from_iter(&data.utterances);
+        by_length.sort_by_key(|utterance| utterance.tokens.len());
+        let batches = batches::in_order(by_length, BATCH_TOKENS, |u| u.tokens.len());
+        let mined = batches.par_iter().map(|batch| mistakes::mine(tagger, batch, others));
+        let (kept, counts): (Vec<Vec<Utterance>>, Vec<Mistakes>) = mined.unzip();
+        let mut kept: HashMap<_, _> =
+            kept.into_iter().flatten().map(|u| (u.id.clone(), u)).collect();
+        data.utterances = data.utterances.iter().filter_map(|u| kept.remove(&u.id)).collect();
+        Ok(counts.into_iter().sum())
+    }
+
+    fn check_language(&self, path: &Path, data: &DataDir) -> Result<(), Error> {
+        let mut languages = data.utterances.iter().filter_map(|u| Some((&u.id, u.lang?)));
+        match languages.find(|(_, lang)| self.0.iter().any(|tagger| tagger.lang() != *lang)) {
+            Some((id, _)) => {
+                Err(Error::file(path, format!("{id} is not in the teacher's language")))
+            }
+            None => Ok(()),
+        }
     }
 
     fn label_batch(

@@ -1,5 +1,6 @@
 //! What Yodomi finds.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -34,6 +35,11 @@ impl Kind {
         Kind::Marker,
         Kind::Backchannel,
     ];
+
+    /// Whether its words are no part of the message. Markers and backchannels can be.
+    pub fn is_noise(self) -> bool {
+        !matches!(self, Kind::Marker | Kind::Backchannel)
+    }
 
     /// Its name in files and on the command line.
     pub fn name(self) -> &'static str {
@@ -81,6 +87,51 @@ pub enum RepairType {
     Restart,
 }
 
+/// Why a model's finding is not safe to remove.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Keep {
+    /// Its probability is below the default threshold.
+    Doubt,
+    /// A negation would be lost.
+    Negation,
+    /// A number would be lost.
+    Number,
+    /// A letter of a spelling would be lost.
+    Spelling,
+    /// A name would be lost.
+    Name,
+    /// A link or a part of a path would be lost.
+    Link,
+    /// It is inside code.
+    Code,
+    /// It may be a whole word.
+    Word,
+    /// It holds the end of a finished sentence.
+    Sentence,
+}
+
+/// How the text should read where a run of disfluencies was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Seam {
+    /// The punctuation between the words on either side.
+    pub mark: SeamMark,
+    /// Whether the word on the right begins with a capital.
+    pub capital: bool,
+}
+
+/// The punctuation of a [`Seam`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SeamMark {
+    /// The sentence runs on.
+    None,
+    /// A comma.
+    Comma,
+    /// The sentence ends.
+    Stop,
+}
+
 /// A span of an utterance that is not part of what the speaker meant to say.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Disfluency {
@@ -96,12 +147,30 @@ pub struct Disfluency {
     pub time: Option<Interval>,
     /// A model's probability; `None` for a person's annotation.
     pub p: Option<f32>,
+    /// Why it must stay, if it must.
+    pub keep: Option<Keep>,
+    /// On the first of a run of findings, what a model expects in their place.
+    pub seam: Option<Seam>,
 }
 
 impl Disfluency {
     /// A span of one kind, with nothing else known.
     pub fn new(kind: Kind, bytes: Range<usize>) -> Self {
-        Self { kind, bytes, repair_type: None, repair: None, time: None, p: None }
+        Self {
+            kind,
+            bytes,
+            repair_type: None,
+            repair: None,
+            time: None,
+            p: None,
+            keep: None,
+            seam: None,
+        }
+    }
+
+    /// The key to sort by: the start, then the longer first, then a reparandum before what it holds.
+    pub fn order(&self) -> (usize, Reverse<usize>, bool, Kind) {
+        (self.bytes.start, Reverse(self.bytes.end), self.kind != Kind::Reparandum, self.kind)
     }
 }
 

@@ -13,7 +13,7 @@ mod tokenise;
 mod utterance;
 mod words;
 
-pub use disfluency::{Alternative, Disfluency, Kind, RepairType};
+pub use disfluency::{Alternative, Disfluency, Keep, Kind, RepairType, Seam, SeamMark};
 pub use repetition::{is_repetition, repeated_length};
 pub use tokenise::{non_speech_length, normal_form, tokenise};
 pub use utterance::{Interval, Lang, Token, Utterance};

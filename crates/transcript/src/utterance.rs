@@ -142,13 +142,6 @@ impl Utterance {
 
     /// Puts the disfluencies in their documented order.
     pub fn sort_disfluencies(&mut self) {
-        self.disfluencies.sort_by_key(|d| {
-            (
-                d.bytes.start,
-                std::cmp::Reverse(d.bytes.end),
-                d.kind != crate::Kind::Reparandum,
-                d.kind,
-            )
-        });
+        self.disfluencies.sort_by_key(Disfluency::order);
     }
 }

@@ -1,6 +1,7 @@
 //! LSTM language models of fluent speech, forward and backward.
 
 mod trie;
+mod written;
 
 use serde::{Deserialize, Serialize};
 use yodomi_model::{ModelFile, Storage};
@@ -10,8 +11,12 @@ use yodomi_ops::{
     Precision, Sequences, Var,
 };
 
+use yodomi_transcript::Utterance;
+
 use crate::Error;
 use trie::Trie;
+use written::Names;
+pub use written::{Mark, Speller};
 
 /// So many of the commonest words are classes of their own in the output layer.
 const OWN_CLASSES: usize = 256;
@@ -32,11 +37,24 @@ pub struct LanguageModelConfig {
     pub dropout: f32,
     /// The most words that it knows.
     pub vocabulary: usize,
+    /// Whether it reads text as it is written, with its punctuation, for the verifier.
+    /// Otherwise it reads the fluent words that the channel leaves.
+    pub written: bool,
+    /// The number type of its stored weights.
+    pub storage: Storage,
 }
 
 impl Default for LanguageModelConfig {
     fn default() -> Self {
-        Self { backward: false, layers: 2, units: 200, dropout: 0.5, vocabulary: 10_000 }
+        Self {
+            backward: false,
+            layers: 2,
+            units: 200,
+            dropout: 0.5,
+            vocabulary: 10_000,
+            written: false,
+            storage: Storage::F16,
+        }
     }
 }
 
@@ -60,6 +78,8 @@ impl LanguageModelConfig {
 struct Settings {
     config: LanguageModelConfig,
     vocabulary: Vocabulary,
+    #[serde(default)]
+    names: Names,
 }
 
 /// Embeddings, LSTM layers, and a class-factored softmax that shares the embeddings.
@@ -85,7 +105,20 @@ impl LanguageModel {
         seed: u64,
     ) -> Result<Self, Error> {
         let vocabulary = Vocabulary::most_frequent(text, config.vocabulary, 2);
-        Self::build(Settings { config, vocabulary }, Builder::random(seed))
+        Self::build(Settings { config, vocabulary, names: Names::default() }, Builder::random(seed))
+    }
+
+    /// An untrained model of written `text`, with its commonest words and its marks.
+    ///
+    /// # Errors
+    /// When a setting is out of range.
+    pub fn of_written<'a>(
+        config: LanguageModelConfig,
+        text: impl Iterator<Item = &'a Utterance>,
+        seed: u64,
+    ) -> Result<Self, Error> {
+        let (vocabulary, names) = written::vocabulary(text, config.vocabulary);
+        Self::build(Settings { config, vocabulary, names }, Builder::random(seed))
     }
 
     fn build(settings: Settings, mut builder: Builder) -> Result<Self, Error> {
@@ -118,7 +151,7 @@ impl LanguageModel {
     /// # Errors
     /// When its settings have no JSON form.
     pub fn store(&self, file: &mut ModelFile<'_>, part: &str) -> Result<(), Error> {
-        file.put_matrices(part, self.params.iter(), Storage::F16);
+        file.put_matrices(part, self.params.iter(), self.settings.config.storage);
         Ok(file.put_settings(part, &self.settings)?)
     }
 
@@ -131,6 +164,23 @@ impl LanguageModel {
     /// The ids of the words that it is given.
     pub fn vocabulary(&self) -> &Vocabulary {
         &self.settings.vocabulary
+    }
+
+    /// Its settings.
+    pub fn config(&self) -> &LanguageModelConfig {
+        &self.settings.config
+    }
+
+    /// What turns written text into its ids.
+    pub fn speller(&self) -> Speller<'_> {
+        Speller { vocabulary: &self.settings.vocabulary, names: &self.settings.names }
+    }
+
+    /// The cosine of two ids' embeddings.
+    pub fn similarity(&self, a: u32, b: u32) -> f32 {
+        let [a, b] = [a, b].map(|id| self.params.value(self.embeddings).row(id as usize));
+        let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
+        dot(a, b) / (dot(a, a) * dot(b, b)).sqrt().max(f32::MIN_POSITIVE)
     }
 
     /// Its weights.
@@ -146,8 +196,17 @@ impl LanguageModel {
     /// The log probability of each sentence, its end included. What several begin with (or end
     /// with, for a backward model) is computed once.
     pub fn score(&self, sentences: &[impl AsRef<[u32]>]) -> Vec<f32> {
-        let trie =
-            Trie::new(&sentences.iter().map(|s| self.oriented(s.as_ref())).collect::<Vec<_>>());
+        let ended = |sentence: &[u32]| [self.oriented(sentence), vec![END]].concat();
+        self.score_beginnings(&sentences.iter().map(|s| ended(s.as_ref())).collect::<Vec<_>>())
+    }
+
+    /// The log probability that a text begins with each of `beginnings`, in the order that the
+    /// model reads.
+    pub fn score_beginnings(&self, beginnings: &[Vec<u32>]) -> Vec<f32> {
+        let trie = Trie::new(beginnings);
+        if trie.targets.is_empty() {
+            return vec![0.0; beginnings.len()];
+        }
         let graph = &mut Graph::inference(&self.params);
         let recur =
             |graph: &mut Graph<'_>, x: &Var, lstm| graph.lstm_over_tree(x, &trie.parents, lstm);
@@ -229,6 +288,7 @@ mod tests {
                 assert!((shared - alone).abs() < 1e-4, "{sentence:?}: {shared} against {alone}");
             }
         }
-        assert_eq!(Trie::new(&list.map(<[u32]>::to_vec)).words.len(), 9);
+        let trie = Trie::new(&list.map(<[u32]>::to_vec));
+        assert_eq!((trie.words.len(), trie.targets.len()), (6, 8));
     }
 }

@@ -1,48 +1,57 @@
-//! Sentences with their common beginnings merged.
+//! Word sequences with their common beginnings merged.
 
 use rustc_hash::FxHashMap;
-use yodomi_ngram::{BEGIN, END};
+use yodomi_ngram::BEGIN;
 
-/// Nodes are numbered by depth, and the root holds the start of the sentence.
+/// A node reads a word, and an arc predicts one. Only an arc that something follows has a node.
+/// Both are numbered by depth, and the root reads the start of the sentence.
 pub(super) struct Trie {
     /// `[nodes]`: the word that each reads.
     pub words: Vec<u32>,
     /// `[nodes]`
     pub parents: Vec<usize>,
-    /// What to predict from which node: the word of each node after the root, and then the end of
-    /// each sentence.
+    /// `[arcs]`: the node that each leaves, and its word.
     pub targets: Vec<(usize, u32)>,
+    /// `[nodes]`: the arc that leads to each.
+    entries: Vec<Option<usize>>,
+    /// `[sequences]`: the last arc of each.
+    last_arcs: Vec<Option<usize>>,
 }
 
 impl Trie {
-    pub fn new(sentences: &[Vec<u32>]) -> Self {
-        let (mut words, mut parents) = (vec![BEGIN], vec![0]);
-        let mut reached = vec![0; sentences.len()];
-        let mut children = FxHashMap::default();
-        for depth in 0..sentences.iter().map(Vec::len).max().unwrap_or(0) {
-            children.clear();
-            for (sentence, node) in sentences.iter().zip(&mut reached) {
-                let Some(&word) = sentence.get(depth) else { continue };
-                let parent = *node;
-                *node = *children.entry((parent, word)).or_insert_with(|| {
-                    words.push(word);
-                    parents.push(parent);
-                    words.len() - 1
+    pub fn new(sequences: &[Vec<u32>]) -> Self {
+        let (mut words, mut parents, mut entries) = (vec![BEGIN], vec![0], vec![None]);
+        let mut targets: Vec<(usize, u32)> = Vec::new();
+        let mut last_arcs: Vec<Option<usize>> = vec![None; sequences.len()];
+        let (mut nodes, mut arcs) = (FxHashMap::default(), FxHashMap::default());
+        for depth in 0..sequences.iter().map(Vec::len).max().unwrap_or(0) {
+            nodes.clear();
+            arcs.clear();
+            for (sequence, last) in sequences.iter().zip(&mut last_arcs) {
+                let Some(&word) = sequence.get(depth) else { continue };
+                let node = last.map_or(0, |arc| {
+                    *nodes.entry(arc).or_insert_with(|| {
+                        parents.push(targets[arc].0);
+                        words.push(targets[arc].1);
+                        entries.push(Some(arc));
+                        words.len() - 1
+                    })
                 });
+                *last = Some(*arcs.entry((node, word)).or_insert_with(|| {
+                    targets.push((node, word));
+                    targets.len() - 1
+                }));
             }
         }
-        let arcs = parents.iter().copied().zip(words.iter().copied()).skip(1);
-        let targets = arcs.chain(reached.into_iter().map(|node| (node, END))).collect();
-        Self { words, parents, targets }
+        Self { words, parents, targets, entries, last_arcs }
     }
 
-    /// Sums the log probabilities of the targets along each sentence.
+    /// Sums the log probabilities of the arcs along each sequence.
     pub fn totals(&self, log_probs: &[f32]) -> Vec<f32> {
-        let arcs = self.words.len() - 1;
-        let mut so_far = vec![0.0];
-        for (&(parent, _), log_prob) in self.targets.iter().zip(log_probs) {
-            so_far.push(so_far[parent] + log_prob);
+        let mut so_far: Vec<f32> = Vec::with_capacity(log_probs.len());
+        for (&(node, _), log_prob) in self.targets.iter().zip(log_probs) {
+            so_far.push(self.entries[node].map_or(0.0, |arc| so_far[arc]) + log_prob);
         }
-        so_far.split_off(arcs + 1)
+        self.last_arcs.iter().map(|last| last.map_or(0.0, |arc| so_far[arc])).collect()
     }
 }

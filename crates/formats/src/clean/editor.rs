@@ -62,7 +62,14 @@ impl<'a> Editor<'a> {
         let is_visible = |character: &Character| !character.value.is_whitespace();
         let stays = |c: &Character| {
             is_visible(c)
-                && matches!(c.fate, Fate::Keep | Fate::Upper | Fate::Lower | Fate::Punctuated(..))
+                && matches!(
+                    c.fate,
+                    Fate::Keep
+                        | Fate::Upper
+                        | Fate::Lower
+                        | Fate::BeforeVowel
+                        | Fate::Punctuated(..)
+                )
         };
         let span = |test: &dyn Fn(&Character) -> bool| {
             Some(characters.iter().position(test)?..characters.iter().rposition(test)? + 1)
@@ -96,7 +103,7 @@ impl<'a> Editor<'a> {
         match fate {
             Fate::Drop => self.splices.delete(source.clone()),
             // CHAT keeps capitals for names, and has terminators of its own.
-            Fate::Upper | Fate::Lower | Fate::Space | Fate::Punctuated(..)
+            Fate::Upper | Fate::Lower | Fate::Space | Fate::BeforeVowel | Fate::Punctuated(..)
                 if escape != Escape::Chat =>
             {
                 let mut text = String::new();

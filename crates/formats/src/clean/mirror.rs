@@ -62,8 +62,9 @@ pub(super) fn plan(mirror: &Mirror, originals: &[(&str, &Plan)]) -> Plan {
         transfer(&original, from + 1, &mut copy, to + 1);
     }
     if mirror.likeness == Likeness::Uncased {
-        let recased =
-            copy.fates.iter_mut().filter(|fate| matches!(fate, Fate::Upper | Fate::Lower));
+        let is_written =
+            |fate: &&mut Fate| matches!(fate, Fate::Upper | Fate::Lower | Fate::Punctuated(..));
+        let recased = copy.fates.iter_mut().filter(is_written);
         recased.for_each(|fate| *fate = Fate::Keep);
     }
     close_gaps(&mut copy);

@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use yodomi_transcript::{Alternative, Disfluency, Interval, Kind, RepairType, Token, Utterance};
+use yodomi_transcript::{
+    Alternative, Disfluency, Interval, Keep, Kind, RepairType, Seam, Token, Utterance,
+};
 
 use crate::error::Fault;
 use crate::escape::Escape;
@@ -49,6 +51,8 @@ struct Span {
     repair_type: Option<RepairType>,
     repair: Option<[usize; 2]>,
     p: Option<f32>,
+    keep: Option<Keep>,
+    seam: Option<Seam>,
 }
 
 pub(super) fn read(source: &str) -> Result<Reading, Fault> {
@@ -101,6 +105,8 @@ fn fill(utterance: &mut Utterance, line: Line) -> Result<(), String> {
             repair: span.repair.map(bytes).transpose()?,
             time: time(span.start, span.end),
             p: span.p.map(|p| p.clamp(0.0, 1.0)),
+            keep: span.keep,
+            seam: span.seam,
         })
     };
     let all = |spans: Vec<Span>| spans.into_iter().map(disfluency).collect::<Result<Vec<_>, _>>();

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 
 use serde::Serialize;
-use yodomi_transcript::{Disfluency, Interval, Kind, Lang, RepairType, Utterance};
+use yodomi_transcript::{Disfluency, Interval, Keep, Kind, Lang, RepairType, Seam, Utterance};
 
 /// An utterance as it is serialised.
 #[derive(Serialize)]
@@ -50,6 +50,10 @@ pub(crate) struct Finding<'a> {
     repair: Option<[usize; 2]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     p: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    keep: Option<Keep>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    seam: Option<Seam>,
 }
 
 #[derive(Serialize)]
@@ -88,6 +92,8 @@ impl<'a> Line<'a> {
             span: span(&found.bytes, utterance.time_of_disfluency(found)),
             repair: found.repair.as_ref().map(chars),
             p: found.p,
+            keep: found.keep,
+            seam: found.seam,
         };
         let nbest = utterance.alternatives.iter().map(|alternative| Ranked {
             log_p: alternative.log_p,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use yodomi_corpus::SoftLabel;
 use yodomi_features::Settings as FeatureSettings;
-use yodomi_fusion::Fusion;
+use yodomi_fusion::{Fusion, Verifier};
 use yodomi_model::{Card, Detector, ModelFile};
 use yodomi_ops::Precision;
 use yodomi_tagger::{Probabilities, Tagger};
@@ -110,7 +110,12 @@ pub(crate) fn train<'a>(recipe: &Recipe, job: &'a Job) -> Result<ModelFile<'a>, 
 
     file.card = card(&file.card, &settings.card, &train, [before, after]);
     learner.tagger.store(&mut file, Tagger::NAME).map_err(|cause| recipe.error(cause))?;
-    if file.system == Fusion::NAME && Fusion::load(&file, Precision::Int8).is_err() {
+    let is_unusable = match file.system.as_str() {
+        Fusion::NAME => Fusion::load(&file, Precision::Int8).is_err(),
+        Verifier::NAME => Verifier::load(&file, Precision::Int8).is_err(),
+        _ => false,
+    };
+    if is_unusable {
         log::warn!(
             "the reranker of the model to start from does not suit these kinds, and is not used"
         );
@@ -154,13 +159,21 @@ fn open(paths: &[std::path::PathBuf], start: &Tagger) -> Result<Vec<Set>, Error>
 /// A soft label fixes a word's kind and leaves the repair open, which few people mark. A kind that a
 /// set never marks is not absent from it, so there the start's own probabilities are the targets.
 /// They fade as marks grow many; a few would only teach the model that the kind is rare.
+/// A set that marks nothing at all is fluent text.
 fn teach(sets: &mut [Set], start: &Tagger, kinds: &[Kind]) -> Result<Vec<Kind>, Error> {
     let mut taught = Vec::new();
     for set in sets {
         let spans = || set.data.utterances.iter().flat_map(|utterance| &utterance.disfluencies);
         let counts = Kind::ALL.map(|kind| spans().filter(|span| span.kind == kind).count());
-        let is_marked = counts.map(|count| count > 0);
-        let kept = counts.map(|count| START_WORTH / (START_WORTH + count as f32));
+        let mut is_marked = counts.map(|count| count > 0);
+        let mut kept = counts.map(|count| START_WORTH / (START_WORTH + count as f32));
+        let is_fluent = !is_marked.contains(&true);
+        if is_fluent {
+            log::info!("{}: it marks nothing, so it is learnt as fluent", set.name());
+            for &kind in kinds.iter().filter(|kind| kind.is_noise()) {
+                (is_marked[kind as usize], kept[kind as usize]) = (true, 0.0);
+            }
+        }
         let listed = |marked: bool| -> Vec<&str> {
             let all = Kind::ALL.into_iter().filter(|&kind| {
                 is_marked[kind as usize] == marked && kinds.contains(&kind) != marked

@@ -164,6 +164,14 @@ impl<'a> Learner for TaggerLearner<'a> {
         for set in self.dev {
             let scores =
                 yodomi_score::score(&set.data.utterances, &self.label(set)?, &Default::default());
+            if set.data.utterances.iter().all(|utterance| utterance.disfluencies.is_empty()) {
+                // Fluent text has no F1, but every word that is found in it is an error.
+                let noise = Kind::ALL.into_iter().filter(|kind| kind.is_noise());
+                let found: usize = noise.map(|kind| scores.kind(kind).tokens.hypothesis).sum();
+                let words: usize = set.data.utterances.iter().map(|u| u.tokens.len()).sum();
+                let left = 100.0 * (1.0 - found as f64 / words as f64);
+                scored.insert(format!("{} fluent words left", set.name()), (left, 1.0));
+            }
             for &kind in if select.is_empty() { self.kinds } else { select } {
                 let counts = scores.kind(kind).tokens;
                 if counts.reference > 0 {

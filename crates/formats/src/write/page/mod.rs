@@ -137,12 +137,16 @@ fn attributes(utterance: &Utterance, cell: Cell, fate: Fate) -> String {
             Fate::Upper => Some("upper"),
             Fate::Lower => Some("lower"),
             Fate::Space => Some("space"),
-            Fate::Keep | Fate::JoinLeft | Fate::JoinRight | Fate::Punctuated(..) => None,
+            Fate::BeforeVowel => Some("an"),
+            // Cleaning adds no mark but a stop.
+            Fate::Punctuated(..) => Some("stop"),
+            Fate::Keep | Fate::JoinLeft | Fate::JoinRight => None,
         },
     ];
     let links = [cell.reparandum, cell.repairs].map(|index| index.map(|index| index.to_string()));
     let time = cell.token.and_then(|index| utterance.tokens[index].time);
     let title = found.map(|found| match found.p {
+        Some(p) if found.keep.is_some() => format!("{}, p = {p:.2}, kept", found.kind),
         Some(p) => format!("{}, p = {p:.2}", found.kind),
         None => format!("{}, marked in the file", found.kind),
     });

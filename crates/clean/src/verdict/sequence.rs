@@ -2,7 +2,7 @@
 
 use yodomi_transcript::{Kind, Lang};
 
-use super::{Finding, REACH};
+use super::finding::{Finding, REACH};
 use crate::lexicon::{is_capitalised, is_number};
 
 pub(super) fn loses_number(finding: &Finding) -> bool {
@@ -20,11 +20,11 @@ pub(super) fn loses_number(finding: &Finding) -> bool {
     if !tokens.clone().any(is_digit) {
         return false;
     }
+    if finding.is_announced() {
+        return false;
+    }
     if !repair.clone().any(is_digit) {
         return true;
-    }
-    if finding.has_editing_term {
-        return false;
     }
     let follows_digit = tokens.start > 0 && is_digit(tokens.start - 1) && is_digit(tokens.start);
     let precedes_digit = is_digit(tokens.end - 1) && is_digit(repair.start);
@@ -38,7 +38,8 @@ pub(super) fn loses_number(finding: &Finding) -> bool {
     let is_same = finding.last().eq_ignore_ascii_case(finding.next());
     let is_pronoun = finding.last().eq_ignore_ascii_case("one")
         && is_same
-        && line.word(repair.start + 1) == "of";
+        && !is_digit(repair.start + 1)
+        && (line.word(repair.start + 1) == "of" || !line.is_joined(tokens.end));
     let is_lone_correction = tokens.len() == 1
         && !is_same
         && !finding.interregnum.is_empty()
@@ -49,7 +50,7 @@ pub(super) fn loses_number(finding: &Finding) -> bool {
 pub(super) fn loses_letter(finding: &Finding) -> bool {
     let Finding { line, tokens, .. } = finding;
     let is_letter = |&index: &usize| matches!(line.word(index).as_bytes(), [letter] if letter.is_ascii_alphabetic());
-    if finding.has_editing_term || !tokens.clone().all(|index| is_letter(&index)) {
+    if finding.is_announced() || !tokens.clone().all(|index| is_letter(&index)) {
         return false;
     }
     let start = tokens.start - (0..tokens.start).rev().take(REACH).take_while(is_letter).count();

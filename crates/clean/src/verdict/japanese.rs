@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use yodomi_transcript::{Kind, Lang, Words, normal_form};
+use yodomi_transcript::{Keep, Kind, Words, normal_form};
 
-use super::Finding;
+use super::{Finding, Verdict, sequence};
 use crate::lexicon::Line;
 
 static ANSWERS: Words =
@@ -21,7 +21,21 @@ static KATAKANA_FILLERS: Words = Words::new("ア アノ ウ ウン エ エエト
 const NEGATIONS: [&str; 4] = ["ない", "なかっ", "なく", "ません"];
 const APOLOGIES: [&str; 5] = ["すみません", "すいません", "ごめん", "申し訳", "失礼"];
 
-pub(super) fn loses_meaning(finding: &Finding) -> bool {
+/// A filler that runs into kana must be this likely, or it may be the start of a word.
+const SURE_JOINED_FILLER: f32 = 0.9;
+
+pub(super) fn verdict(finding: &Finding) -> Verdict {
+    let (line, tokens) = (finding.line, &finding.with_length_marks());
+    if is_word(finding) || sequence::loses_number(finding) || sequence::loses_letter(finding) {
+        return Verdict::Withdraw;
+    }
+    let is_unproven = finding.found.kind != Kind::Reparandum && may_point(line, tokens)
+        || may_be_word(finding)
+        || is_in_syllabary(line, tokens);
+    if is_unproven { Verdict::Keep(Keep::Word) } else { Verdict::Safe }
+}
+
+fn is_word(finding: &Finding) -> bool {
     let text = |tokens: &Range<usize>| finding.words(tokens).collect::<String>();
     let (own, repair) = (text(&finding.tokens), text(&finding.repair));
     let loses = |words: &[&str]| {
@@ -86,9 +100,9 @@ fn is_particle_of_quotation(finding: &Finding) -> bool {
 }
 
 /// Whether some tokens could be a demonstrative, as in あの人 but not あのー、 or あの私は.
-pub(super) fn may_point(line: Line<'_>, tokens: &Range<usize>) -> bool {
+fn may_point(line: Line<'_>, tokens: &Range<usize>) -> bool {
     let text = |tokens: Range<usize>| tokens.map(|index| line.word(index)).collect::<String>();
-    if line.0.lang != Some(Lang::Ja) || !DEMONSTRATIVES.contains(&text(tokens.clone())) {
+    if !DEMONSTRATIVES.contains(&text(tokens.clone())) {
         return false;
     }
     let following = text(tokens.end..tokens.end + 4);
@@ -117,4 +131,59 @@ fn is_in_double(finding: &Finding) -> bool {
 fn is_voiced_form(voiced: &str, plain: &str) -> bool {
     let code = |kana: &str| kana.chars().next().map_or(0, u32::from);
     "かきくけこさしすせそたちつてとはひふへほ".contains(plain) && code(voiced) == code(plain) + 1
+}
+
+/// あ、い、う、え、お: one of four or more different kana that each stand alone.
+fn is_in_syllabary(line: Line<'_>, tokens: &Range<usize>) -> bool {
+    let is_alone =
+        |index: usize| index < line.len() && !line.is_joined(index) && !line.is_joined(index + 1);
+    let is_list = |first: usize| {
+        (first..first + 4).all(|index| {
+            is_alone(index) && (first..index).all(|other| line.word(other) != line.word(index))
+        })
+    };
+    tokens.len() == 1 && (tokens.start.saturating_sub(3)..=tokens.start).any(is_list)
+}
+
+fn may_be_word(finding: &Finding) -> bool {
+    static NUMERALS: Words =
+        Words::new("いち に さん し よん ご ろく なな しち はち きゅう じゅう");
+    let (line, found, tokens) = (finding.line, finding.found, &finding.with_length_marks());
+    let text = |tokens: Range<usize>| tokens.map(|index| line.word(index)).collect::<String>();
+    let (own, following) = (text(tokens.clone()), text(tokens.end..tokens.end + 3));
+    let is_joined = line.is_joined(tokens.end);
+    let is_hiragana = |c: char| ('ぁ'..='ゖ').contains(&c);
+    match found.kind {
+        // A fragment has something after it. One kana inside a run of kana may be any word's.
+        Kind::Fragment => {
+            let is_inside = tokens.len() == 1
+                && is_joined
+                && line.is_joined(tokens.start)
+                && !following.starts_with(&own);
+            let follows_kana = line.before(tokens.start, 1).starts_with(is_hiragana);
+            // In a list of words in kana, nothing tries it again.
+            let is_item = tokens.len() >= 3
+                && !is_joined
+                && !line.is_joined(tokens.start)
+                && following.starts_with(is_hiragana)
+                && !following.starts_with(line.word(tokens.start))
+                && !finding.is_filler(tokens.end);
+            tokens.end == line.len()
+                || line.follows_stop(tokens.end)
+                || NUMERALS.contains(&own) && !is_joined
+                || is_inside && follows_kana
+                || is_item
+        }
+        // エー型, あーちゃん, あーあ, うんと安く, えのき.
+        Kind::Filler if is_joined => {
+            ["エー", "アー", "うんと", "うーんと"].contains(&&*own)
+                || found.p < Some(SURE_JOINED_FILLER)
+                    && tokens.len() <= 2
+                    && own.ends_with(is_hiragana)
+                    && following.starts_with(is_hiragana)
+                || ["ちゃん", "くん", "さん"].iter().any(|title| following.starts_with(title))
+                || own == "あー" && line.word(tokens.end) == "あ" && !line.is_joined(tokens.end + 1)
+        }
+        _ => false,
+    }
 }
