@@ -56,7 +56,7 @@ fn deep_json_and_xml_need_no_stack() {
     folder.write("a.jsonl", format!(r#"{{"text": "um go", "x": {deep}}}"#));
     assert!(folder.clean("a.jsonl").contains(r#""go""#));
     folder.write("a.json", &deep);
-    folder.refuses("stats a.json", "expected a JSON object");
+    folder.refuses("stats a.json", "found no words");
 
     let deep = "<a>".repeat(50_000) + &"</a>".repeat(50_000);
     folder.write("a.eaf", format!("<ANNOTATION_DOCUMENT>{deep}</ANNOTATION_DOCUMENT>"));
@@ -92,9 +92,9 @@ fn deep_disfluencies_are_refused() {
 }
 
 #[test]
-fn too_many_channels_or_attributes_are_refused() {
-    let channels = json!({"results": {"channels": vec![json!({}); 300]}});
-    Folder::with("a.json", channels.to_string()).refuses("stats a.json", "more than 256 channels");
+fn too_many_copies_or_attributes_are_refused() {
+    let copies = json!({"alternatives": vec![json!({"text": "um go"}); 300]});
+    Folder::with("a.json", copies.to_string()).refuses("stats a.json", "more than 256 copies");
     let element = format!("<ANNOTATION_DOCUMENT {}>", many(100, |i| format!("a{i}='' ")));
     Folder::with("a.eaf", element).refuses("stats a.eaf", "more than 64 attributes");
 }

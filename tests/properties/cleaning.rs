@@ -44,6 +44,12 @@ fn files(talk: &[Utterance]) -> Vec<(Format, String)> {
     });
     let subtitles =
         |is_vtt| Document::from_utterances("", talk.into()).to_subtitles(is_vtt).unwrap();
+    let table = |delimiter: char| {
+        let row = |u: &Utterance, who: &str, at: Interval| {
+            format!("{who}|{}|{}|\"{}\"", at.start, at.end, u.text.replace('"', "\"\""))
+        };
+        format!("speaker|start|end|text\n{}", lines(&row)).replace('|', &delimiter.to_string())
+    };
     let mut files = vec![
         (Format::Kaldi, lines(&|u, _, _| format!("{} {}", u.id, u.text))),
         (
@@ -51,6 +57,14 @@ fn files(talk: &[Utterance]) -> Vec<(Format, String)> {
             lines(&|u, who, at| format!("talk 1 {who} {} {} {}", at.start, at.end, u.text)),
         ),
         (Format::Ctm, ctm),
+        (Format::Csv, table(',')),
+        (Format::Tsv, table('\t')),
+        (
+            Format::Ass,
+            lines(&|u, who, _| {
+                format!("Dialogue: 0,0:00:00.00,0:00:01.00,,{who},0,0,0,,{}", u.text)
+            }),
+        ),
         (Format::Json, whisper.to_string()),
         (Format::Lhotse, lhotse),
         (Format::Srt, subtitles(false)),

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use yodomi_transcript::encoding::{has_stray_bytes, is_stray_byte};
+use yodomi_transcript::tokenise;
 
 use crate::hyphen::is_broken_word;
 use crate::source::line_end;
@@ -126,7 +127,9 @@ impl Escape {
             (Escape::Cue, '<') if raw.starts_with("<rt>") || raw.starts_with("<rt.") => {
                 Some((ruby_text_length(raw), None))
             }
-            (Escape::Cue, '<') if !raw.starts_with("< ") => through('>'),
+            (Escape::Cue, '<') if !raw.starts_with("< ") && !begins_with_filler(raw) => {
+                through('>')
+            }
             (Escape::Cue, c) if DIRECTION_MARKS.contains(&c) => Some((c.len_utf8(), None)),
             (Escape::Cue, '{') if raw.starts_with("{\\") => through('}'),
             (Escape::Ass, '{') => {
@@ -149,6 +152,16 @@ impl Escape {
             _ => None,
         }
     }
+}
+
+/// Whether `text` begins with a recogniser's code for a filler, such as `<uh>`, which is no tag.
+pub(crate) fn begins_with_filler(text: &str) -> bool {
+    let Some(inside) = text.strip_prefix('<') else { return false };
+    let after = inside.trim_start_matches(|c: char| c.is_ascii_alphabetic()).strip_prefix('>');
+    after.is_some_and(|after| {
+        let code = &text[..text.len() - after.len()];
+        tokenise(code, None).first().is_some_and(|token| token.len() == code.len())
+    })
 }
 
 fn json_escape(raw: &str) -> Option<(usize, char)> {

@@ -67,3 +67,11 @@ pub(crate) fn seconds(source: &str, field: &str) -> Result<f64, Fault> {
 pub(crate) fn interval(start: f64, end: f64) -> Interval {
     Interval { start, end: end.max(start) }
 }
+
+/// The seconds in `01:02:03,456` or `02:03.456`.
+pub(crate) fn clock(text: &str) -> Option<f64> {
+    let is_clock = (1..=2).contains(&text.matches(':').count()) && !text.contains('-');
+    text.split(':')
+        .try_fold(0.0, |total, part| Some(total * 60.0 + number(part)?))
+        .filter(|_| is_clock)
+}

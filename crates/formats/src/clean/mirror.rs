@@ -48,8 +48,15 @@ pub(super) fn plan(mirror: &Mirror, originals: &[(&str, &Plan)]) -> Plan {
         let gone = pairs.iter().filter(|&&(from, _)| is_copy && original.goes(from));
         return mend_apart(copy.text, gone.map(|&(_, to)| copy.tokens[to].clone()));
     }
+    // In a few extracts, a common word can find its partner anywhere. Only a neighbour confirms it.
+    let is_partial = 2 * copy.tokens.len() < original.tokens.len() && original.tokens.len() > REACH;
+    let is_confirmed = |&&(from, to): &&(usize, usize)| {
+        let before = (from.wrapping_sub(1), to.wrapping_sub(1));
+        !is_partial
+            || [before, (from + 1, to + 1)].iter().any(|pair| pairs.binary_search(pair).is_ok())
+    };
     transfer(&original, 0, &mut copy, 0);
-    for (from, to) in pairs {
+    for &(from, to) in pairs.iter().filter(is_confirmed) {
         transfer(&original, from + 1, &mut copy, to + 1);
     }
     if mirror.likeness == Likeness::Uncased {

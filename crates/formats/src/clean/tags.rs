@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::escape::begins_with_filler;
 use crate::source::range_in;
 
 /// Where each opening tag in `raw`, a slice of `source`, and its closing tag stand.
@@ -13,7 +14,7 @@ pub(super) fn pairs(source: &str, raw: &str) -> Vec<[Range<usize>; 2]> {
     let (mut base, mut reading) = (origin, None);
     for (at, _) in raw.match_indices('<') {
         let inside = raw[at + 1..].split(['<', '>']).next().unwrap_or_default();
-        if !raw[at + 1 + inside.len()..].starts_with('>') {
+        if !raw[at + 1 + inside.len()..].starts_with('>') || begins_with_filler(&raw[at..]) {
             continue;
         }
         let tag = origin + at..origin + at + inside.len() + 2;

@@ -1,11 +1,10 @@
 //! Advanced SubStation Alpha subtitles, and the older SSA.
 
-use super::subtitles::clock;
 use crate::error::Fault;
 use crate::escape::Escape;
 use crate::layout::{Excerpt, Reading};
 use crate::limits;
-use crate::source::{fault_at, interval, lines};
+use crate::source::{clock, fault_at, interval, lines};
 
 /// The fields of a file that does not list them.
 const USUAL_FORMAT: &str = "Layer,Start,End,Style,Name,MarginL,MarginR,MarginV,Effect,Text";

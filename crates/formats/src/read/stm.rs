@@ -2,7 +2,7 @@
 
 use super::rows;
 use crate::error::Fault;
-use crate::escape::Escape;
+use crate::escape::{Escape, begins_with_filler};
 use crate::layout::{Excerpt, Reading};
 use crate::source::{fault_at, interval, range_in, seconds};
 
@@ -16,7 +16,9 @@ pub(super) fn read(source: &str) -> Result<Reading, Fault> {
             let cause = "an STM line needs a recording, channel, speaker, start and end";
             return Err(fault_at(source, row, cause));
         };
-        let labels = fields.next().filter(|field| field.starts_with('<') && field.ends_with('>'));
+        let labels = fields
+            .next()
+            .filter(|it| it.starts_with('<') && it.ends_with('>') && !begins_with_filler(it));
         let text = row[range_in(row, labels.unwrap_or(end)).end..].trim();
         let time = interval(seconds(source, start)?, seconds(source, end)?);
         if !text.eq_ignore_ascii_case("ignore_time_segment_in_scoring") {

@@ -3,8 +3,8 @@
 use super::Times;
 use crate::error::Fault;
 use crate::read::ass;
-use crate::read::subtitles::{clock, is_timing, word_times};
-use crate::source::lines;
+use crate::read::subtitles::{is_timing, word_times};
+use crate::source::{clock, lines};
 use crate::write::subtitles::clock_text;
 
 pub(super) fn retime(times: &mut Times) {

@@ -67,7 +67,7 @@ fn ass_keeps_its_fields_and_overrides() {
              Dialogue: Marked=0,0:00:02.00,0:00:03.00,,{{\\p1}}m 0 0 l 9 9\n"
         )
     };
-    assert_cleans(&ssa(r"{\an8}Um,\Nthe muse-\Num, uh"), &ssa(r"{\an8}The muse-\Num"));
+    assert_cleans(&ssa(r"{\an8}Um,\Nthe muse-\Num uh"), &ssa(r"{\an8}The muse-\Num"));
 }
 
 #[test]
@@ -127,6 +127,26 @@ fn rolling_captions_are_not_repetitions() {
         &captions("we<00:01.200><c> um</c><00:01.600><c> went</c>", "we um went"),
         &captions("we<00:01.200><00:01.600><c> went</c>", "we went"),
     );
+}
+
+#[test]
+fn a_code_for_a_filler_is_text_in_every_format() {
+    for code in ["[UM] ", "<uh> ", "%HESITATION "] {
+        for file in [
+            "00:01.000 --> 00:02.000\n<i>so $go</i>\n",
+            "r 1 A 0.0 2.5 $GO on\n",
+            "id,text\n1,so $go\n",
+        ] {
+            assert_cleans(&file.replace('$', code), &file.replace('$', ""));
+        }
+        let whisper = |text, word| {
+            format!(
+                r#"{{"segments": [{{"text": "so {text}go", "words": [{{"word": "so"}}, {word}{{"word": " go"}}]}}]}}"#
+            )
+        };
+        let word = format!(r#"{{"word": " {}"}}, "#, code.trim());
+        assert_cleans(&whisper(code, &*word), &whisper("", ""));
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use yodomi_formats::{Document, Parts, ReadOptions, Shard};
 
 use crate::clean::assert_cleans;
+use crate::read::summary;
 use crate::{cleaned, read};
 
 /// How many lines each paragraph has.
@@ -114,6 +115,7 @@ fn no_empty_tag_is_left() {
 
 #[test]
 fn a_sentence_whose_words_light_up_is_cleaned_alike_in_each_cue() {
+    assert_eq!(summary(srt(&["<u>we</u>\ngo", "we\n<u>go</u>"])), ["? 0.0-1.9 we\ngo"]);
     assert_cleans(
         &srt(&[
             "<u>Um,</u> go go on",

@@ -30,6 +30,8 @@ fn letters(document: &Document, is_wanted: impl Fn(usize) -> bool) -> String {
     let wanted = words.enumerate().filter(|&(index, word)| is_wanted(index) && !is_code(word));
     wanted
         .map(|(_, word)| normal_form(word))
+        // An article follows the word that now comes after it.
+        .map(|word| if word == "an" { "a".into() } else { word })
         .collect::<String>()
         .replace(|c: char| !c.is_alphanumeric() || c == 'ー', "")
 }

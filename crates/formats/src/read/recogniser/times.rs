@@ -4,8 +4,7 @@ use yodomi_transcript::Interval;
 
 use super::fields::Role;
 use super::tree::{Tree, Value};
-use crate::read::subtitles::clock;
-use crate::source::{interval, number};
+use crate::source::{clock, interval, number};
 use crate::unit::{Pace, Unit};
 
 /// How a time is written.

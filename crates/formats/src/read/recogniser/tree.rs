@@ -6,8 +6,9 @@ use std::ops::Range;
 
 use super::fields::{Field, Role};
 use crate::error::Fault;
-use crate::source::{fault_at, range_in};
+use crate::source::range_in;
 
+/// Deeper values are passed over, so that walking a tree needs little stack.
 const DEEPEST: usize = 64;
 
 pub(crate) struct Tree<'a> {
@@ -46,13 +47,7 @@ impl<'a> Tree<'a> {
                     }
                     continue;
                 }
-                b'{' | b'[' if open.len() == DEEPEST => {
-                    return Err(fault_at(
-                        source,
-                        &source[start..],
-                        format!("nested more than {DEEPEST} deep"),
-                    ));
-                }
+                b'{' | b'[' if open.len() == DEEPEST => at = container_end(bytes, at),
                 b'{' | b'[' => {}
                 b'"' => at = string_end(bytes, at),
                 _ => {
@@ -70,7 +65,7 @@ impl<'a> Tree<'a> {
                 continue;
             }
             let key = key.take().unwrap_or_default();
-            if matches!(first, b'{' | b'[') {
+            if matches!(first, b'{' | b'[') && open.len() < DEEPEST {
                 open.push(nodes.len());
             }
             nodes.push(Node {
@@ -115,6 +110,21 @@ fn string_end(bytes: &[u8], mut at: usize) -> usize {
         at += if bytes[at] == b'\\' { 2 } else { 1 };
     }
     at + 1
+}
+
+/// The place after the end of the list or object that goes on at `at`.
+fn container_end(bytes: &[u8], mut at: usize) -> usize {
+    let mut depth = 1;
+    while depth > 0 {
+        at += 1;
+        match bytes[at - 1] {
+            b'"' => at = string_end(bytes, at),
+            b'{' | b'[' => depth += 1,
+            b'}' | b']' => depth -= 1,
+            _ => {}
+        }
+    }
+    at
 }
 
 /// One value in a [`Tree`].

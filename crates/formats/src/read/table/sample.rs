@@ -3,8 +3,7 @@
 use super::header::{Column, count_known};
 use super::rows::Dialect;
 use crate::read::is_among;
-use crate::read::subtitles::clock;
-use crate::source::number;
+use crate::source::{clock, number};
 
 const DELIMITERS: [u8; 4] = *b"\t,;|";
 const SAMPLE_BYTES: usize = 1 << 16;

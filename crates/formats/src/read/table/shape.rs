@@ -4,9 +4,8 @@ use super::header::Column;
 use super::rows::Dialect;
 use super::sample::Sample;
 use crate::error::Fault;
-use crate::read::subtitles::clock;
 use crate::read::{is_among, none_named};
-use crate::source::number;
+use crate::source::{clock, number};
 use crate::unit::{Pace, Unit};
 
 /// All that is needed to find the cells of a table. Columns count from 0.
