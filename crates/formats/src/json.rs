@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use serde_json::error::Category;
 use serde_json::value::RawValue;
 
 use crate::error::Fault;
@@ -75,5 +76,9 @@ fn fault(source: &str, json: &str, error: &serde_json::Error) -> Fault {
     let offset = range_in(source, json).start + lines_before.map(str::len).sum::<usize>();
     let message = error.to_string();
     let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-    Fault::at(offset, if error.is_eof() { "the JSON is cut off" } else { cause })
+    match error.classify() {
+        Category::Eof => Fault::at(offset, "the JSON is cut off"),
+        Category::Syntax => Fault::at(offset, format!("not valid JSON: {cause}")),
+        Category::Data | Category::Io => Fault::at(offset, cause),
+    }
 }

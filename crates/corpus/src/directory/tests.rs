@@ -90,7 +90,7 @@ fn wav(channels: u16, seconds: u32) -> Vec<u8> {
         1 | u32::from(channels) << 16,
         8000,
         bytes_per_second,
-        2 * u32::from(channels) | 16 << 16,
+        (2 * u32::from(channels)) | (16 << 16),
     ];
     let format = format.map(u32::to_le_bytes).concat();
     let sizes = [36 + data, data].map(u32::to_le_bytes);

@@ -111,6 +111,7 @@ fn split_speaker(text: &str, labels: Labels) -> Option<(&str, &str)> {
     split_emphasised(text)
         .or_else(|| split_before_time(text))
         .or_else(|| labels.split(text))
+        .or_else(|| split_before_tab(text))
         .or_else(|| split_numbered(text))
 }
 
@@ -146,6 +147,13 @@ fn split_before_time(text: &str) -> Option<(&str, &str)> {
     is_name(name).then(|| (name, after.strip_prefix(':').unwrap_or(after)))
 }
 
+/// `Ana`, a tab, and `Hello`.
+fn split_before_tab(text: &str) -> Option<(&str, &str)> {
+    let (name, after) = text.split_at(text[..text.floor_char_boundary(LONGEST_PART)].find('\t')?);
+    let is_sentence = name.ends_with(['.', ',']);
+    (is_name(name) && !is_sentence).then(|| (name.trim_end(), after))
+}
+
 /// A diariser's `SPEAKER_00 Hello`.
 fn split_numbered(text: &str) -> Option<(&str, &str)> {
     let after = after_digits(text.strip_prefix("SPEAKER_")?)?;
@@ -175,6 +183,7 @@ mod tests {
             ("- **host**: ", Some("host")),
             ("[00:03:10] **Lena Holt** ", Some("Lena Holt")),
             ("**Ana (0:03):** ", Some("Ana")),
+            ("Ana Ruiz\t", Some("Ana Ruiz")),
             ("SPEAKER_00 ", Some("SPEAKER_00")),
         ] {
             let whole = format!("{prefix}Um, yes");

@@ -52,7 +52,7 @@ fn divide<'a, 'b>(block: &'a [Line<'b>]) -> Vec<&'a [Line<'b>]> {
     let is_even = WIDTHS.contains(&width)
         && 10 * inside().filter(|[a, b]| !is_full(a, b)).count() <= inside().count();
     let runs = block.chunk_by(|line, next| match kind(line, next) {
-        Break::BeforeSentence => false,
+        Break::BeforeSentence => is_even && width >= WIDE && needed_columns(line, next) > width,
         Break::InWord => true,
         _ => is_even && is_full(line, next),
     });
@@ -71,7 +71,7 @@ fn is_wrapped(run: &[Line], width: usize) -> bool {
             || has_stop && has_capital
             || run.len() >= FEWEST_BARE_LINES && width >= NARROWEST_BARE_LINE && is_packed()
     } else {
-        has(Break::Unclear) && is_finished && width >= WIDE
+        has(Break::Unclear) && !has(Break::BeforeSentence) && is_finished && width >= WIDE
     }
 }
 

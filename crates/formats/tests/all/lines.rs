@@ -40,6 +40,12 @@ fn a_wrapped_paragraph_is_cleaned_as_one_line() {
         paragraphs("Dear Ana,\nThe parcel that you sent me in May\ncame today.\nBest,\nBo"),
         [1, 2, 1, 1]
     );
+    assert_eq!(
+        paragraphs(
+            "We would like to take the train to\nthe coast, but if it is too late, -\nWell, we stay."
+        ),
+        [3]
+    );
     assert_eq!(paragraphs("> We would like to take the train to\n> Boston on Friday."), [2]);
     assert_eq!(paragraphs("今日は朝から電車に乗って東京の図書\n館に行きました。"), [2]);
 }

@@ -58,6 +58,7 @@ fn the_column_is_found_or_chosen() {
     for (before, after) in [
         ("id,answer\n1,um we went there\n", "id,answer\n1,we went there\n"),
         ("Um,um we went there\nBo,uh yes\n", "Um,we went there\nBo,yes\n"),
+        ("A,um we went there\nB,Word.\n", "A,we went there\nB,Word.\n"),
         ("utterance,said\n1,um yes\n", "utterance,said\n1,yes\n"),
     ] {
         assert_eq!(cleaned_csv(before, &[]).unwrap(), after);

@@ -168,10 +168,8 @@ impl<'a> Survey<'a> {
             let is_main = main == Some(member);
             if is_text(&member) && (is_main || member.is(Role::Text)) {
                 self.enter(step, context, |survey, context| survey.add(member, is_main, context));
-            } else if member.is_list() || member.is_object() || is_strange(member) {
-                if !member.is(Role::Ignored) {
-                    self.enter(step, context, |survey, context| survey.visit(member, context));
-                }
+            } else if may_hold_copy(member) {
+                self.enter(step, context, |survey, context| survey.visit(member, context));
             }
         }
     }
@@ -231,9 +229,11 @@ impl<'a> Survey<'a> {
     }
 }
 
-/// Whether a string could be a copy of the words, for all that the table knows.
-fn is_strange(member: Value) -> bool {
-    member.string().is_some() && (!member.field().is_known() || member.is(Role::VagueText))
+/// Whether a member that is not text could hold the words, for all that the table knows.
+fn may_hold_copy(member: Value) -> bool {
+    let is_strange = !member.field().is_known() || member.is(Role::VagueText);
+    let is_container = member.is_list() || member.is_object();
+    !member.is(Role::Ignored) && (is_container || is_strange && member.string().is_some())
 }
 
 /// Whether an object serves as a list, as one with a result for each file's name does.

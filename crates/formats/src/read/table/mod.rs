@@ -1,27 +1,20 @@
 //! CSV and TSV. Only the column of speech is text.
 
+mod detect;
 mod header;
 mod rows;
 mod sample;
 mod shape;
 
+pub(crate) use detect::format_of;
 pub(crate) use shape::Shape;
 
 use super::words::{Word, push_grouped};
-use crate::Format;
 use crate::error::Fault;
 use crate::escape::Escape;
 use crate::layout::{Excerpt, Reading};
 use crate::limits;
-use crate::source::{fault_at, interval, range_in};
-use sample::Sample;
-
-/// The format of `text`, if it is plainly a table or is known to be one.
-pub(crate) fn format_of(text: &str, is_known: bool) -> Option<Format> {
-    let sample = Sample::of(text, &[]);
-    let format = if sample.dialect.delimiter == b'\t' { Format::Tsv } else { Format::Csv };
-    (is_known || sample.is_plainly_table()).then_some(format)
-}
+use crate::source::{fault_at, interval, line_number, range_in};
 
 pub(super) fn read(source: &str, chosen: &[String]) -> Result<Reading, Fault> {
     let mut shape = Shape::of(source, chosen)?;
@@ -31,6 +24,7 @@ pub(super) fn read(source: &str, chosen: &[String]) -> Result<Reading, Fault> {
         shape.dialect.has_quoting = false;
     }
     let (mut reading, mut words) = (Reading::default(), Vec::new());
+    let mut unread_time = None;
     for row in shape.body(source) {
         check(source, &shape, &row)?;
         if row.iter().all(|cell| cell.trim().is_empty()) {
@@ -41,6 +35,10 @@ pub(super) fn read(source: &str, chosen: &[String]) -> Result<Reading, Fault> {
             .seconds(&row, shape.end)
             .or_else(|| Some(start? + shape.seconds(&row, shape.duration)?));
         let time = start.zip(end).map(|(start, end)| interval(start, end));
+        let is_unread = |&column: &Option<usize>| shape.seconds(&row, column).is_none();
+        let times = [shape.start, shape.end, shape.duration].into_iter();
+        unread_time =
+            unread_time.or_else(|| times.filter(is_unread).find_map(|it| shape.cell(&row, it)));
         let [speaker, recording] =
             [shape.speaker, shape.recording].map(|it| shape.cell(&row, it).map(limits::name));
         for &cell in shape.texts.iter().filter_map(|&column| row.get(column)) {
@@ -59,6 +57,12 @@ pub(super) fn read(source: &str, chosen: &[String]) -> Result<Reading, Fault> {
             utterance.paragraph = (time.is_none() || shape.texts.len() > 1).then_some(number);
             reading.layout.is_running |= time.is_some();
         }
+    }
+    if let Some(cell) = unread_time {
+        let line = line_number(source, range_in(source, cell).start);
+        log::warn!(
+            "line {line} of the table: \"{cell:.60}\" is not a time, so rows like it have none"
+        );
     }
     words.retain(|word| !word.raw.is_empty());
     push_grouped(&mut reading, source, &words, Escape::Quoted);

@@ -1,4 +1,4 @@
-//! A table's first rows, which show its delimiter, its header and its text.
+//! A table's first rows, which show its delimiter and its header.
 
 use super::header::{Column, count_known};
 use super::rows::Dialect;
@@ -16,7 +16,7 @@ pub(super) struct Sample<'a> {
     /// The contents of the cells. Rows without any are here too.
     rows: Vec<Vec<&'a str>>,
     /// The row that has known names.
-    named_row: Option<usize>,
+    pub named_row: Option<usize>,
 }
 
 impl<'a> Sample<'a> {
@@ -57,7 +57,9 @@ impl<'a> Sample<'a> {
                 Column::named(name).is_some_and(Column::is_spoken) || is_among(name, chosen)
             };
             (row.iter().any(names_text) || count_known(row, chosen) > 1)
-                && !row.iter().any(|it| is_time(it))
+                && !row.iter().any(|it| {
+                    is_time(it) || it.ends_with(['?', '!']) || names_text(it) && it.ends_with('.')
+                })
         };
         let candidates =
             rows.iter().take(MOST_TITLE_ROWS + 1).enumerate().filter(|(_, row)| is_header(row));
@@ -122,7 +124,7 @@ impl<'a> Sample<'a> {
     }
 
     /// Whether the delimiter divides the rows, and is not just a comma between clauses.
-    fn is_divided(&self) -> bool {
+    pub fn is_divided(&self) -> bool {
         if let Some(row) = self.named_row {
             return self.rows[row].len() > 1;
         }
@@ -132,69 +134,10 @@ impl<'a> Sample<'a> {
         count > 0 && 3 * self.body_from(0).filter(is_tight).count() >= 2 * count
     }
 
-    fn is_even(&self) -> bool {
+    /// Whether all rows have as many cells.
+    pub fn is_even(&self) -> bool {
         let width = self.width();
         self.body().all(|row| row.len() == width)
-    }
-
-    /// Whether nothing but a table looks like this, whatever its file is called.
-    pub fn is_plainly_table(&self) -> bool {
-        let rows = self.body().count();
-        if !self.is_divided() || rows == 0 || self.body().any(|row| row.len() < 2) {
-            return false;
-        }
-        let names = self.names();
-        if self.named_row.is_some() {
-            let is_spaced = names.iter().any(|name| name.starts_with(' '));
-            return count_known(names, &[]) == names.len()
-                || !is_spaced && (self.is_even() || count_known(names, &[]) > 1);
-        }
-        let has_numbers = (0..self.width())
-            .any(|at| self.body().all(|row| row.get(at).is_some_and(|it| number(it).is_some())));
-        // Thousands are written with commas, and labels and list marks are followed by tabs.
-        let is_prose = |row: &Vec<&str>| match self.dialect.delimiter {
-            b'\t' => {
-                row[0].trim().is_empty() || row[0].ends_with([':', '.', ')', ']', '-', '*', '•'])
-            }
-            _ => row.iter().any(|it| {
-                it.starts_with(' ') || it.starts_with(char::is_numeric) && it.contains(' ')
-            }),
-        };
-        let is_regular = match self.dialect.delimiter {
-            b'\t' => self.width() > 2 && (rows > 1 || has_numbers),
-            b'|' => rows > 1,
-            _ => rows > 1 && has_numbers,
-        };
-        let has_words = self.body().flatten().any(|cell| cell.contains(char::is_alphabetic));
-        is_regular && has_words && self.is_even() && !self.body().any(is_prose)
-    }
-
-    /// The one of `columns` that has far more words than any other.
-    pub fn wordiest(&self, columns: impl Iterator<Item = usize>) -> Option<usize> {
-        let is_code = |cell: &str| {
-            !cell.trim().contains(' ')
-                && cell.contains(|c: char| c.is_ascii_digit() || "/_".contains(c))
-        };
-        let letters = |cell: &&str| {
-            cell.chars().filter(|c| c.is_alphabetic()).map(char::len_utf8).sum::<usize>()
-        };
-        let body: Vec<_> = self.body().collect();
-        let weight = |column: usize| {
-            let mut cells: Vec<&str> =
-                body.iter().filter_map(|row| row.get(column).copied()).collect();
-            // Speakers' names recur, and sentences do not.
-            cells.sort_unstable();
-            cells.dedup();
-            cells
-                .iter()
-                .filter(|cell| !cell.is_ascii() || !is_code(cell))
-                .map(letters)
-                .sum::<usize>()
-        };
-        let mut weights: Vec<_> = columns.map(|column| (weight(column), column)).collect();
-        weights.sort_unstable();
-        let (most, column) = weights.pop()?;
-        (most > 0 && weights.last().is_none_or(|&(next, _)| most >= 2 * next)).then_some(column)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Which columns of a table hold what.
 
+use rustc_hash::FxHashSet;
+
 use super::header::Column;
 use super::rows::Dialect;
 use super::sample::Sample;
@@ -99,20 +101,15 @@ fn text_column(sample: &Sample, columns: &[Option<Column>]) -> Result<usize, Fau
     let is_named = |&at: &usize| columns.get(at).copied().flatten().is_some_and(Column::is_spoken);
     let is_unknown = |&at: &usize| columns.get(at).copied().flatten().is_none();
     let all = 0..sample.width();
-    let found = match all.clone().filter(is_named).collect::<Vec<_>>()[..] {
+    let named: Vec<_> = all.clone().filter(is_named).collect();
+    let unnamed = || wordiest(sample, all.clone().filter(is_unknown));
+    let found = match named[..] {
         [] if all.len() == 1 => Some(0),
-        [] => sample.wordiest(all.filter(is_unknown)),
-        // "utterance" and "sentence" also name columns of numbers.
-        [only]
-            if sample.wordiest([only].into_iter()).is_none()
-                && sample
-                    .body()
-                    .any(|row| row.get(only).is_some_and(|it| it.contains(char::is_numeric))) =>
-        {
-            sample.wordiest(all.filter(is_unknown)).or(Some(only))
-        }
+        [] => unnamed(),
+        // "utterance" and "sentence" also name columns of IDs.
+        [only] if holds_codes(sample, only) => unnamed().or(Some(only)),
         [only] => Some(only),
-        ref several => sample.wordiest(several.iter().copied()),
+        _ => wordiest(sample, named.into_iter()),
     };
     found.ok_or_else(|| {
         let names: Vec<_> =
@@ -125,6 +122,32 @@ fn text_column(sample: &Sample, columns: &[Option<Column>]) -> Result<usize, Fau
             "cannot tell which column holds the speech; give --column with {choices}"
         ))
     })
+}
+
+fn holds_codes(sample: &Sample, column: usize) -> bool {
+    sample.body().all(|row| row.get(column).is_some_and(|cell| is_code(cell)))
+}
+
+/// Whether a cell is a number, an ID or a path.
+fn is_code(cell: &str) -> bool {
+    let is_sign = |c: char| c.is_ascii_digit() || "/_".contains(c);
+    cell.is_ascii() && !cell.trim().contains(' ') && cell.contains(is_sign)
+}
+
+/// The one of `columns` that has at least twice the letters of any other.
+fn wordiest(sample: &Sample, columns: impl Iterator<Item = usize>) -> Option<usize> {
+    let body: Vec<_> = sample.body().collect();
+    let weight = |column: usize| -> usize {
+        // Speakers' names recur, and sentences do not.
+        let cells: FxHashSet<&str> =
+            body.iter().filter_map(|row| row.get(column).copied()).collect();
+        let letters = cells.iter().filter(|cell| !is_code(cell)).flat_map(|cell| cell.chars());
+        letters.filter(|c| c.is_alphabetic()).map(char::len_utf8).sum()
+    };
+    let mut weights: Vec<_> = columns.map(|column| (weight(column), column)).collect();
+    weights.sort_unstable();
+    let (most, column) = weights.pop()?;
+    (most > 0 && weights.last().is_none_or(|&(next, _)| most >= 2 * next)).then_some(column)
 }
 
 /// The column with this name, or else this number from 1.
