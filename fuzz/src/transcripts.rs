@@ -81,7 +81,11 @@ fn read(input: &[u8], options: &ReadOptions) -> Outcome {
     write(document, own);
     // The guess at a legacy encoding can change with the text, and a bare header may be refused.
     if str::from_utf8(input).is_ok() && left.utterances().iter().any(|u| !u.tokens.is_empty()) {
-        Document::from_bytes(&cleaned?, "cleaned", &same).expect("a cleaned file reads again");
+        let again = Document::from_bytes(&cleaned?, "cleaned", &same);
+        // So can the guess at a table's column of speech.
+        if !again.as_ref().is_err_and(|error| error.to_string().contains("give --column")) {
+            again.expect("a cleaned file reads again");
+        }
     }
     Ok(())
 }

@@ -108,16 +108,24 @@ impl Cleaning<'_> {
         }
         // The offsets in JSON lines are into the text as it was planned.
         let mut editor = Editor::new(&file.text, file.format != Format::Jsonl);
+        let continues = |index: usize| {
+            let follows = || self.utterances[index].continues(self.utterances[index - 1]);
+            index > 0 && self.document.is_running() && follows()
+        };
         for (index, (pieces, plan)) in file.layout.pieces.iter().zip(&self.plans).enumerate() {
-            let continues =
-                index > 0 && self.utterances[index].continues(self.utterances[index - 1]);
-            editor.edit(pieces, plan, continues && self.document.is_running());
+            editor.edit(pieces, plan, continues(index));
         }
         let originals = |mirror: &Mirror| -> Vec<_> {
             mirror.utterances.iter().map(|&i| (&*self.utterances[i].text, &self.plans[i])).collect()
         };
+        // One segment's list of words goes on from another's as their texts do.
+        let has_lists = matches!(file.format, Format::Json | Format::Lhotse);
+        let mut latest: Option<usize> = None;
         for mirror in &file.layout.mirrors {
-            editor.edit(&mirror.excerpt.pieces, &mirror::plan(mirror, &originals(mirror)), false);
+            let first = mirror.utterances.first().filter(|&&it| latest.map(|i| i + 1) == Some(it));
+            let goes_on = has_lists && first.is_some_and(|&index| continues(index));
+            editor.edit(&mirror.excerpt.pieces, &mirror::plan(mirror, &originals(mirror)), goes_on);
+            latest = mirror.utterances.last().copied();
         }
         for (key, stranger) in &file.layout.strangers {
             if mirror::keeps_deleted_word(stranger, &originals(stranger)) {

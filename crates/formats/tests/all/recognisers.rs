@@ -154,6 +154,14 @@ fn results_that_are_no_copies_are_each_cleaned() {
 }
 
 #[test]
+fn punctuation_moves_between_segments_in_their_words_too() {
+    assert_cleans(
+        r#"{"segments": [{"text": "Go,", "words": [{"word": "Go,"}]}, {"text": "um.", "words": [{"word": "um."}]}]}"#,
+        r#"{"segments": [{"text": "Go.", "words": [{"word": "Go."}]}, {"text": "", "words": []}]}"#,
+    );
+}
+
+#[test]
 fn counts_and_token_numbers_follow_the_text() {
     assert_cleans(
         r#"{"segments": [{"text": "um go", "tokens": [7, 8], "num_words": 2}, {"text": "on", "tokens": [9], "start_word": 2}]}"#,
