@@ -3,7 +3,7 @@
 cases TABLE...    the rows that come out right, are left without harm, or are garbled
 prose TEXT...     the words that it deletes from fluent text
 deleted DIR...    the edit F of the words that it really deletes from annotated speech
-seams NLP...      its marks at "X, uh, Y" in Rev's verbatim files, against the editor's
+seams NLP...      its marks at "X, uh, Y" against those of Rev's edited files; it needs --verbatim
 """
 
 import argparse
@@ -39,7 +39,9 @@ def is_harmless(said: list[str], left: list[str]) -> bool:
         return is_harmless(said[1:], left)
     for length in range(1, len(said) // 2 + 1):
         following = [word for word in said[length:] if not HESITATION.fullmatch(word)]
-        if " ".join(following).startswith(" ".join(said[:length])) and is_harmless(said[length:], left):
+        copy = re.escape(" ".join(said[:length])) + r"(?!\w*['’]t\b)"
+        is_again = re.match(copy, " ".join(following)) or said[:length] == following[:length]
+        if is_again and is_harmless(said[length:], left):
             return True
     return False
 
@@ -81,10 +83,10 @@ def covered(line: dict[str, Any], kinds: tuple[str, ...]) -> Iterator[bool]:
 
 def deleted(run: Run, path: Path, show: bool) -> str:
     """Words that went but are of another kind that should go count neither way."""
-    exported = run(f"data export {path}", "")
-    lines = [json.loads(line) for line in exported.splitlines()]
-    # Cleaning keeps the tokens' times, so a token's index can ride in its place.
-    tagged = [json.loads(line) for line in run("tag --from jsonl --to jsonl", exported).splitlines()]
+    lines = [json.loads(line) for line in run(f"data export {path}", "").splitlines()]
+    unmarked = "".join(json.dumps(line | {"disfluencies": []}) + "\n" for line in lines)
+    tagged = list(map(json.loads, run("tag --from jsonl --to jsonl", unmarked).splitlines()))
+    # Cleaning keeps the tokens' times, so a token's index can ride in their place.
     for line in tagged:
         for index, token in enumerate(line["tokens"]):
             token["start"] = token["end"] = index
@@ -104,8 +106,7 @@ def deleted(run: Run, path: Path, show: bool) -> str:
     return f"findings F {tag_f:.1f}; deleted words {figures}"
 
 
-def seam_counts(run: Run, path: Path) -> Counter[str]:
-    verbatim, edited = seams.transcripts(path)
+def seam_counts(run: Run, verbatim: list[str], edited: list[str]) -> Counter[str]:
     cleaned = run("clean", " ".join(verbatim) + "\n").split()
     ours = {seam.start: seam.mark for seam in seams.find(verbatim, cleaned)}
     counts: Counter[str] = Counter()
@@ -123,6 +124,7 @@ def main() -> None:
     parser.add_argument("--yodomi", default="yodomi")
     parser.add_argument("--model", default="en")
     parser.add_argument("--options", default="", help="more options for cleaning")
+    parser.add_argument("--verbatim", type=Path, help="the folder of Rev's verbatim files")
     parser.add_argument("--stream", action="store_true", help="take the sentences of `stream`")
     parser.add_argument("--show", action="store_true", help="print what went wrong")
     options = parser.parse_args()
@@ -141,7 +143,8 @@ def main() -> None:
         return " ".join(event["text"] for event in events if event["event"] == "sentence")
 
     if options.measure == "seams":
-        counts = sum((seam_counts(run, path) for path in options.paths), Counter[str]())
+        pairs = (seams.transcripts(path, options.verbatim) for path in options.paths)
+        counts = sum((seam_counts(run, *pair) for pair in pairs), Counter[str]())
         print(
             f"a mark at {counts['marked']} of the {counts['needed']} seams where the editor put one",
             f"({counts['same']} the same), and at {counts['stray']} of the {counts['unneeded']} others",

@@ -105,8 +105,7 @@ fn a_long_line_is_cleaned_across_the_seams_of_its_windows() {
 
 #[test]
 fn the_cases_that_other_removers_get_wrong() {
-    let Some(shared) = shared() else { return };
-    let table = std::fs::read_to_string(shared.join("cases/clean.tsv")).unwrap();
+    let table = include_str!("cases/clean.tsv");
     let rows = table.lines().filter_map(|row| row.strip_prefix("japanese\t")?.split_once('\t'));
     let cases: Vec<_> = rows.collect();
     assert!(!cases.is_empty());

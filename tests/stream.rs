@@ -1,7 +1,6 @@
 //! `stream` and `clean --punctuate`, with the built-in models.
 
 use std::io::{BufRead, BufReader, Write};
-use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
@@ -139,11 +138,7 @@ fn punctuating_a_file_gives_the_same_sentences_in_its_own_format() {
 
 #[test]
 fn no_fluent_word_of_the_hard_cases_is_lost() {
-    let default = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared");
-    let shared = std::env::var_os("YODOMI_SHARED").map_or_else(default, PathBuf::from);
-    let Ok(cases) = std::fs::read_to_string(shared.join("cases/clean.tsv")) else {
-        return eprintln!("skipped: YODOMI_SHARED names no directory");
-    };
+    let cases = include_str!("cases/clean.tsv");
     let column = |index: usize| -> String {
         let cells = cases.lines().skip(1).map(|line| line.split('\t').nth(index).unwrap());
         cells.map(|cell| cell.replace("\\n", "\n") + "\n\n").collect()

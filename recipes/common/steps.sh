@@ -54,7 +54,7 @@ spread_score() {
   [[ $is_printed != yes ]] || cat "$output"
 }
 
-# Of the `data` commands, only `teach` is worth a cluster.
+# Of the `data` commands, only `teach` and `mine` are worth a cluster.
 spread_data() {
   local k shards=()
   begin "$output" "$output/text" "$(describe sounds "${@:2}")" || return 0

@@ -31,7 +31,7 @@ if run_stage 0 "data"; then
   yodomi prepare disfl-qa "$disfl_qa" "$data/disfl-qa"
   yodomi prepare earnings22 "$earnings" "$data/earnings22"
   yodomi prepare primock57 "$primock" "$data/primock57"
-  "${PYTHON:-python3}" "$here/../en/local/stumbles.py" "$gum" "$wordnet" "$earnings" "$sets"
+  PYTHONPATH=$common "${PYTHON:-python3}" "$here/../en/local/stumbles.py" "$gum" "$wordnet" "$earnings" "$sets"
   yodomi data subset "$sets/generated" --first 22000 -o "$sets/generated-half"
   yodomi data subset "$data/ami/dev" --random 4000 -o "$sets/ami-dev-a"
   yodomi data subset "$data/ami/dev" --utterances "$sets/ami-dev-a/text" --exclude --random 1200 -o "$sets/ami-dev-b"
@@ -50,7 +50,7 @@ if run_stage 2 "the teacher's labels"; then
 fi
 
 if run_stage 3 "the tagger"; then
-  "${PYTHON:-python3}" "$here/../en/local/rewordings.py" "$data/ami/train" "$taught"/{ami,primock57} \
+  PYTHONPATH=$common "${PYTHON:-python3}" "$here/../en/local/rewordings.py" "$data/ami/train" "$taught"/{ami,primock57} \
     --tries 25000 -o "$sets/reworded-open"
   spread train "$here/conf/tagger.toml" --train "$data/ami/train" --train "$data/ami/train" \
     --train "$data/disfl-qa/train" --train "$taught/ami" --train "$taught/earnings22" --train "$taught/primock57" \

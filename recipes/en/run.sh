@@ -23,7 +23,7 @@ if run_stage 0 "data"; then
   yodomi data subset "$data/swbd-whole-words/train" --speakers "$held_out" -o "$sets/timed-held-out"
   yodomi data subset "$data/swbd-whole-words/train" --speakers "$held_out" --exclude -o "$sets/timed-train"
   yodomi data subset "$data/swbd-zayats/train" --speakers "$held_out" -o "$sets/zayats-held-out"
-  "${PYTHON:-python3}" "$here/local/rewordings.py" "$sets/train-less" -o "$sets/reworded"
+  PYTHONPATH=$common "${PYTHON:-python3}" "$here/local/rewordings.py" "$sets/train-less" -o "$sets/reworded"
   untimed "$sets/timed-held-out" "$sets/plain-held-out"
   untimed "$sets/timed-held-out" "$sets/joined-held-out" 10
   untimed "$sets/train-less" "$sets/joined-train" 10

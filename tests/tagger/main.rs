@@ -3,6 +3,7 @@
 mod bad_input;
 mod built_in;
 mod classic;
+mod mistakes;
 mod teaching;
 mod tones;
 mod training;

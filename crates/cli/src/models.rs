@@ -21,7 +21,7 @@ pub struct ModelArguments {
     #[arg(long, value_name = "NAME|PATH")]
     pub model: Option<PathBuf>,
 
-    /// Use a fused model's tagger alone
+    /// Use the model's tagger alone, without its fusion or verifier
     #[arg(long)]
     no_rerank: bool,
 

@@ -23,4 +23,4 @@ pub use config::Config;
 pub use fusion::{Fusion, Parts};
 pub use scorer::Scorer;
 pub use shortlist::Trial;
-pub use verifier::{Proposer, Verifier, VerifierConfig};
+pub use verifier::{Bias, Proposer, Verifier, VerifierConfig};

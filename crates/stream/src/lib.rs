@@ -1,7 +1,7 @@
 //! Labels and segments words as a recogniser emits them.
 //!
 //! A word waits for a few later words or a few seconds, and can be revised meanwhile. Then a
-//! [`System`] labels it, the guards judge the label, and the [`Session`] emits it for good.
+//! [`System`] labels it, the verdict judges the label, and the [`Session`] emits it for good.
 //! A sentence is the words that were not marked for removal, punctuated and capitalised.
 //!
 //! ```text

@@ -9,7 +9,7 @@ pub trait System: Send + Sync {
     /// The language that it knows.
     fn lang(&self) -> Lang;
 
-    /// A label for each waiting token. Only the first few become final; the rest are for the guards.
+    /// A label for each waiting token. Only the first few become final; the rest are for the verdict.
     ///
     /// A system may keep what it has worked out about token `i` in `notes[i]`. The session removes
     /// the notes of tokens that are revised or forgotten.
@@ -108,7 +108,7 @@ pub struct Label {
 pub struct Finding {
     /// The kind.
     pub kind: Kind,
-    /// Its probability. An unlikely finding is never removed, but shows the guards the whole span.
+    /// Its probability. An unlikely finding is never removed, but shows the verdict the whole span.
     pub p: f32,
     /// Whether the span ends here, even if the next token has the same kind.
     pub is_last: bool,

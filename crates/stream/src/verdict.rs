@@ -38,7 +38,7 @@ pub(crate) fn judge(
     end_lines_as_sentences(&mut text, &labels[first..]);
     let case = Case { labels: &labels[first..], earlier: &earlier[first..], options, is_foreign };
     let verdict = case.decide(&mut text, threshold);
-    // A guard knows "on and on" only whole, and "very very" only without the word before it.
+    // The verdict can see that a negation or a number is lost only in the whole span.
     let is_vague = |label: &Label| label.reparandum.is_some_and(|found| found.p < threshold);
     let is_doubtful = verdict.is_removed
         && options.guards

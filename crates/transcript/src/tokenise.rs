@@ -173,7 +173,7 @@ fn stutters(word: &str) -> usize {
     while let Some(part) = parts.next_if(|part| begins(part, target)) {
         (count, target) = (count + 1, part);
     }
-    if count == 0 || !first.bytes().all(|b| b.is_ascii_alphabetic()) {
+    if count == 0 || !first.chars().all(|c| c.is_ascii_alphabetic() || is_apostrophe(c)) {
         return 0;
     }
     static LEXICAL_DOUBLES: Words = Words::new("a all day go hey no now one so there two yeah yes");
@@ -291,8 +291,8 @@ mod tests {
             &[
                 ("b-b-basically W-what th-thermal", "b-|b-|basically|W-|what|th-|thermal"),
                 (
-                    "I-I-I'm the-the s-s- w-w-well-known",
-                    "I-|I-|I'm|the-|the|s-|s-|w-|w-|well-known",
+                    "I-I-I'm the-the he's-he's s-s- w-w-well-known",
+                    "I-|I-|I'm|the-|the|he's-|he's|s-|s-|w-|w-|well-known",
                 ),
             ],
         );

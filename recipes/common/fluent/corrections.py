@@ -2,7 +2,7 @@
 
 import re
 
-from .grammar import FIGURES, NAMES, TIMES, Grammar, Phrase, Sentence, Words, bare
+from .grammar import FIGURES, NAMES, SET_OF, TIMES, Grammar, Phrase, Sentence, Words, bare
 from .stumbles import capitalised, ended, filler, repaired
 
 # These often mean something else, so they announce only a repair that closely matches its slip.
@@ -50,8 +50,16 @@ def slip(grammar: Grammar) -> tuple[Sentence, Phrase, Words]:
     sentence = grammar.sentence()
     if grammar.chance(0.2):
         sentence = grammar.with_figure(sentence)
+    elif grammar.chance(0.15):
+        sentence = grammar.with_name(sentence)
     phrase = grammar.slot(sentence)
-    return sentence, phrase, grammar.like(sentence.of(phrase), phrase)
+    wrong = grammar.like(sentence.of(phrase), phrase)
+    # A time that needs no preposition can replace one that has it.
+    is_bare_time = phrase.kind in TIMES and "pobj" not in phrase.context and phrase.start
+    if is_bare_time and grammar.chance(0.5):
+        day, month = (grammar.rng.choice(SET_OF[word]) for word in ("Monday", "June"))
+        wrong = grammar.rng.choice([["on", day], ["on", day], ["in", month], ["at", "noon"]])
+    return sentence, phrase, wrong
 
 
 def noun_phrase_end(sentence: Sentence, end: int) -> int:
@@ -97,7 +105,7 @@ def of_clause(grammar: Grammar) -> Words:
         said, repair = mistaken[start : phrase.start + len(wrong)], words[start:end]
     elif variation < 0.3 and cues is not WEAK_CUES:
         said = [*ended(said, ""), *ended(grammar.phrase("PP", *TIMES), ".")]
-    elif variation < 0.45 and cues is not WEAK_CUES:
+    elif variation < 0.45 and cues is not WEAK_CUES and phrase.start - start > 2:
         other = grammar.slot(sentence)
         if not start <= other.start < other.end <= phrase.start:
             raise IndexError
@@ -105,7 +113,8 @@ def of_clause(grammar: Grammar) -> Words:
         said = [*mistaken[start : other.start], *changed, *mistaken[other.end :]]
     elif variation < 0.55 and phrase.kind in ("JJ", "NN") and phrase.end < len(words):
         said = [*words[start : phrase.start], *words[phrase.end :]]
-    if not 2 <= len(said) <= 12:
+    is_loose = cues is WEAK_CUES and phrase.start - start < 2 and sentence.tags[start] == "PRP"
+    if not 2 <= len(said) <= 12 or is_loose:
         raise IndexError
     said, between, repair = announce(grammar, rng.choice(cues), said, repair)
     return repaired(words[:start], said, between, repair, words[end:])
@@ -122,7 +131,7 @@ def too_late(grammar: Grammar) -> Words:
     """Meet at five on Monday, sorry, six. No deletion mends this, so all of it stays."""
     sentence, phrase, wrong = slip(grammar)
     rest = sentence.words[noun_phrase_end(sentence, phrase.end) :]
-    if not 2 <= len(rest) <= 6 or phrase.kind not in NAMES + FIGURES + TIMES:
+    if not 2 <= len(rest) <= 8 or phrase.kind not in NAMES + FIGURES + TIMES:
         raise IndexError
     later = [other for other in sentence.phrases if other.start >= phrase.end]
     classes = next(kinds for kinds in (NAMES, FIGURES, TIMES) if phrase.kind in kinds)

@@ -10,6 +10,7 @@ from . import corrections, stumbles, twins
 from .datadir import write
 from .grammar import Grammar, Words
 from .stumbles import capitalised, hesitate
+from .unpunctuate import unpunctuate
 
 Generator = Callable[[Grammar], Words]
 
@@ -17,7 +18,7 @@ SHARES: dict[Generator, float] = {
     corrections.of_phrase: 27,
     corrections.of_clause: 11,
     corrections.withdrawal: 2.5,
-    corrections.too_late: 2,
+    corrections.too_late: 4,
     stumbles.hesitant: 5,
     stumbles.repetition: 4,
     stumbles.fragment: 3,
@@ -30,16 +31,22 @@ SHARES: dict[Generator, float] = {
     twins.contrast: 2.5,
     twins.series: 5,
     twins.echo: 2,
-    twins.aside: 5,
+    twins.aside: 9,
     twins.addressed: 2,
     twins.waiting: 2,
     twins.definition: 2,
-    twins.literal_verb: 2.5,
-    twins.comment: 1.5,
-    twins.dashed: 1.5,
+    twins.literal_verb: 3.5,
+    twins.comment: 3,
+    twins.dashed: 3.5,
     twins.doubled: 2.5,
-    twins.chained: 1.5,
+    twins.chained: 1.2,
+    twins.grammatical_double: 1.2,
+    twins.balanced: 1.2,
 }
+
+
+# Without their punctuation these are word for word what a repair looks like.
+NEED_PUNCTUATION = (twins.series, twins.dashed, twins.chained, twins.echo, twins.doubled)
 
 
 def insist(generator: Generator, grammar: Grammar) -> Words:
@@ -51,9 +58,9 @@ def insist(generator: Generator, grammar: Grammar) -> Words:
             continue
 
 
-def line(grammar: Grammar) -> str:
+def line(grammar: Grammar, shares: dict[Generator, float]) -> str:
     rng = grammar.rng
-    words = insist(rng.choices(list(SHARES), list(SHARES.values()))[0], grammar)
+    words = insist(rng.choices(list(shares), list(shares.values()))[0], grammar)
     words = " ".join(words).split()
     # A filler elsewhere in the sentence must not pass for a sign of a repair.
     if grammar.chance(0.2):
@@ -74,9 +81,12 @@ def main() -> None:
     parser.add_argument("-o", "--output", type=Path, required=True)
     parser.add_argument("--lines", type=int, required=True)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--plain", action="store_true", help="write as a recogniser does")
     options = parser.parse_args()
     grammar = Grammar(options.parsed, random.Random(options.seed))
-    write(options.output, f"spoken{options.seed}-", (line(grammar) for _ in range(options.lines)))
+    rarer = {twin: SHARES[twin] / 4 for twin in NEED_PUNCTUATION if options.plain}
+    lines = (line(grammar, SHARES | rarer) for _ in range(options.lines))
+    write(options.output, f"spoken{options.seed}-", map(unpunctuate, lines) if options.plain else lines)
 
 
 if __name__ == "__main__":

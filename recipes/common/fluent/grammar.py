@@ -21,6 +21,7 @@ SETS = [
     "Monday Tuesday Wednesday Thursday Friday Saturday Sunday",
     "January February March April June July August September October November December",
     "today tomorrow yesterday tonight",
+    "early late",
     "morning afternoon evening night noon midnight",
     "first second third fourth fifth last next",
     "red green blue yellow black white grey brown",
@@ -40,6 +41,10 @@ def bare(word: str) -> str:
 
 def unpunctuated(words: Words) -> Words:
     return [*words[:-1], bare(words[-1])] if words else []
+
+
+def subject(words: Words) -> str:
+    return re.split("['’]", words[0])[0]
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,13 @@ class Sentence:
         closed = [*words[:-1], words[-1] + last[len(bare(last)) :]]
         return [*self.words[: phrase.start], *closed, *self.words[phrase.end :]]
 
+    def holding(self, phrase: Phrase, words: Words, tag: str, kind: str) -> "Sentence":
+        """The same, as a sentence whose only phrase is the new one."""
+        tags = [*self.tags[: phrase.start], *[tag] * len(words), *self.tags[phrase.end :]]
+        edges = [edge for edge in self.edges if edge <= phrase.start]
+        new = Phrase(kind, "", phrase.start, phrase.start + len(words))
+        return Sentence(self.with_words(phrase, words), tags, edges, [new])
+
     @property
     def is_one_clause(self) -> bool:
         return len(self.words) <= 9 and all(word == bare(word) for word in self.words[:-1])
@@ -89,12 +101,16 @@ class Grammar:
                 first = first[0].lower() + first[1:]
             phrases = [Phrase(*phrase) for phrase in row["phrases"]]
             self.add(Sentence([first, *rest], row["tags"], row["edges"], phrases))
+        self.tag_of = {w: tag for s in self.sentences for w, tag in zip(s.words, s.tags, strict=True)}
         self.clauses = [s for s in self.sentences if s.is_one_clause and s.words[-1][-1] == "."]
         self.commands = [s for s in self.clauses if s.tags[0] == "VB"]
+        self.by_subject: dict[str, list[Words]] = defaultdict(list)
+        for clause in self.clauses:
+            self.by_subject[subject(clause.words)].append(clause.words)
         self.questions = [s for s in self.sentences if s.words[-1].endswith("?")]
 
     def add(self, sentence: Sentence) -> None:
-        if not all(map(bare, sentence.words)):
+        if not all(re.search(r"\w", word) for word in sentence.words):
             return
         sentence.phrases = [p for p in sentence.phrases if p.end - p.start <= 5]
         self.sentences.append(sentence)
@@ -124,8 +140,11 @@ class Grammar:
     def like(self, words: Words, phrase: Phrase) -> Words:
         """Other words of the same class. Raises IndexError if it draws the same."""
         other = self.varied(words) if self.chance(0.8) else words
-        if other == words and phrase.kind in NAMES and len(words) > 1 and self.chance(0.5):
-            other = [self.phrase(phrase.kind)[0], *words[1:]]
+        if phrase.kind in NAMES and other == words and self.chance(0.7):
+            kept = self.rng.choice([0, 0, 0, 1]) * (len(words) > 1)
+            other = [*self.name(len(words) - kept), *words[len(words) - kept :]]
+        elif phrase.kind in ("NP", *TIMES) and len(words) > 1 and self.chance(0.3):
+            other = [self.same_tag(word) for word in other]
         if other == words:
             near = self.pools[f"{phrase.kind} {phrase.context}"]
             other = self.rng.choice(near if len(near) > 2 else self.pools[phrase.kind])
@@ -134,6 +153,21 @@ class Grammar:
         if other == words:
             raise IndexError
         return other
+
+    def name(self, length: int) -> Words:
+        return [self.rng.choice(self.phrase("PERSON", "PERSON", "GPE")) for _ in range(length)]
+
+    def same_tag(self, word: str) -> str:
+        if word in SET_OF:
+            return self.rng.choice(SET_OF[word])
+        tag = self.tag_of.get(word, "")
+        return self.phrase(tag)[0] if tag in ("JJ", "NN", "NNS") else word
+
+    def with_name(self, sentence: Sentence) -> Sentence:
+        """The sentence with a made-up name of one to three words."""
+        phrase = self.slot(sentence, "NP", *NAMES)
+        name = self.name(self.rng.choice([1, 2, 2, 2, 3]))
+        return sentence.holding(phrase, name, "NNP", "PERSON")
 
     def varied(self, words: Words) -> Words:
         """The same words with one figure, day, colour or the like changed, if they have any."""
@@ -149,11 +183,8 @@ class Grammar:
     def with_figure(self, sentence: Sentence) -> Sentence:
         """The sentence with a made-up amount, time or code, of which the sources have too few."""
         phrase = self.slot(sentence, "NP", *FIGURES, *TIMES)
-        figure = figures.invent(self.rng).split()
-        words, end = sentence.with_words(phrase, figure), phrase.start + len(figure)
-        tags = [*sentence.tags[: phrase.start], *["CD"] * len(figure), *sentence.tags[phrase.end :]]
-        edges = [edge for edge in sentence.edges if edge <= phrase.start]
-        numbers = [n for n in range(phrase.start, end) if figures.is_figure(bare(words[n]))]
-        phrases = [Phrase("CARDINAL", "", phrase.start, end)]
-        phrases += [Phrase("CARDINAL", "", numbers[0], numbers[-1] + 1)] if numbers else []
-        return Sentence(words, tags, edges, phrases)
+        made = sentence.holding(phrase, figures.invent(self.rng).split(), "CD", "CARDINAL")
+        places = range(phrase.start, made.phrases[0].end)
+        if numbers := [n for n in places if figures.is_figure(bare(made.words[n]))]:
+            made.phrases.append(Phrase("CARDINAL", "", numbers[0], numbers[-1] + 1))
+        return made

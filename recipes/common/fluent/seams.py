@@ -46,14 +46,12 @@ def find(verbatim: list[str], edited: list[str]) -> Iterator[Seam]:
                 yield Seam(left + 1, right, mark_of(edited[edited_first + offset]))
 
 
-def transcripts(path: Path) -> tuple[list[str], list[str]]:
-    """A verbatim file's words, and those of the editor's version."""
-    edited = Path(*(re.sub("^verbatim", "nonverbatim", part) for part in path.parts))
-    return read_words(path), read_words(edited)
+def transcripts(edited: Path, folder: Path) -> tuple[list[str], list[str]]:
+    """The words of an edited file's verbatim namesake in `folder`, and its own."""
+    return read_words(next(folder.rglob(f"{edited.stem}.*nlp"))), read_words(edited)
 
 
-def edited_pairs(path: Path) -> Iterator[str]:
-    verbatim, edited = transcripts(path)
+def edited_pairs(verbatim: list[str], edited: list[str]) -> Iterator[str]:
     for start, end, mark in find(verbatim, edited):
         before, after = (
             [escape(word) for word in side if not FILLER.fullmatch(plain(word))]
@@ -79,11 +77,13 @@ def generated_pair(text: str, rng: random.Random) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("verbatim", type=Path, nargs="*", help="Rev's verbatim .nlp files")
+    parser.add_argument("edited", type=Path, nargs="*", help="Rev's clean-verbatim .nlp files")
+    parser.add_argument("--verbatim", type=Path, help="the folder of their verbatim versions")
     parser.add_argument("--fluent", type=Path, help="a data directory of fluent text")
     options = parser.parse_args()
-    for path in options.verbatim:
-        print(*edited_pairs(path), sep="\n")
+    for path in options.edited:
+        for pair in edited_pairs(*transcripts(path, options.verbatim)):
+            print(pair)
     if options.fluent:
         rng = random.Random(1)
         for line in (options.fluent / "text").read_text("utf-8").splitlines():

@@ -70,6 +70,7 @@ def repetition(grammar: Grammar) -> Words:
     end = rng.randint(start + 1, start + rng.choice([1, 1, 2, 3]))
     between = [filler(grammar) + rng.choice([",", ""])] if grammar.chance(0.25) else []
     is_content = sentence.tags[end - 1].startswith(("NN", "JJ", "RB", "CD", "UH", "VBG", "VBN"))
+    is_content &= words[end - 1] != "one"
     mark = rng.choice(BREAKS)
     # A content word or a whole phrase that is said twice without a break is as often meant.
     is_meant = is_content and not between and mark in ("", ",")

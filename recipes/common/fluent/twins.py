@@ -3,7 +3,7 @@
 import re
 
 from .corrections import slip
-from .grammar import FIGURES, NAMES, TIMES, Grammar, Words, bare, unpunctuated
+from .grammar import FIGURES, NAMES, TIMES, Grammar, Words, bare, subject
 from .stumbles import capitalised, ended, hesitate
 
 CUE_WORD = re.compile(
@@ -12,6 +12,13 @@ CUE_WORD = re.compile(
 GREETINGS = ["hi", "hello", "hey", "dear", "thanks,", "thank you,", "good morning,", "okay,", "yes,"]
 VERBS = ["scratch"] * 4 + "strike cancel forget ignore make change delete".split()
 INTENSIFIERS = "very really so much far way too super many never long".split()
+PARTICLE_VERBS = {
+    "in": ["log", "sign", "check", "come", "move", "hand it", "join"],
+    "on": ["turn it", "switch it", "carry", "move", "try it", "put it"],
+    "for": ["ask what we are looking", "know what it is", "say what you asked"],
+    "to": ["ask who we gave it", "know who to talk"],
+}
+AUXILIARY_NEGATIONS = {"can": "can't", "do": "don't", "will": "won't", "are": "aren't", "did": "didn't"}
 KEYS = """dot dash slash backslash colon equals plus minus star hash tab enter space underscore
     ampersand pipe left right up down next back zero click tap beep knock bye""".split()
 
@@ -106,10 +113,16 @@ def aside(grammar: Grammar) -> Words:
     """I can't come, sorry, I have a class. The second clause replaces nothing."""
     rng, first, second = grammar.rng, grammar.sentence().words, grammar.clause()
     cue = rng.choice(
-        ["sorry", "actually", "{D I mean}", "no, wait", "no", "wait", "excuse me", "oops", "hang on"]
+        ["sorry"] * 5 + ["actually", "{D I mean}"] * 2 + ["no, wait", "no", "wait", "excuse me", "oops"]
     )
-    if grammar.chance(0.3) and (shared := grammar.phrase("PP")):
-        first, second = ([*ended(s, ""), *ended(shared, ".")] for s in (first, second))
+    if grammar.chance(0.55):
+        first = rng.choice(grammar.by_subject[rng.choice(["I", "I", "I", "we", "we", "it", "the", "she"])])
+        second = rng.choice(grammar.by_subject[subject(first)])
+    if grammar.chance(0.45):
+        shared = grammar.phrase("PP", "DATE")
+        endings = [ended(ending, ".") for ending in (shared, grammar.varied(shared))]
+        first = [*ended(first, ""), *endings[0]]
+        second = [*ended(second, ""), *rng.choice(endings)] if grammar.chance(0.7) else second
     if grammar.chance(0.5) and not cue.startswith("no"):
         return [*ended(first, ","), cue + ",", *second]
     if grammar.chance(0.3) and cue not in ("actually", "{D I mean}"):
@@ -162,7 +175,12 @@ def literal_verb(grammar: Grammar) -> Words:
     rng, sentence = grammar.rng, grammar.sentence()
     at = rng.choice([n for n, tag in enumerate(sentence.tags) if tag == "VB"])
     lead = sentence.words[:at] or [rng.choice(["don't", "do not", "please don't", "never"])]
+    if grammar.chance(0.3):
+        lead = [*lead, rng.choice(["let", "let", "make", "see", "help"]), *grammar.phrase("NP")]
     words = [*lead, rng.choice(VERBS), "that"]
+    if grammar.chance(0.3):
+        words = hesitate(grammar, words, len(lead))
+        return [*words, *ended(grammar.phrase("NN", "JJR", "PP"), ""), *ended(grammar.phrase("DATE", "PP"), ".")]
     if grammar.chance(0.4):
         words = [*words[len(lead) * grammar.chance(0.3) :], *grammar.phrase("NN")]
     if grammar.chance(0.5):
@@ -181,6 +199,9 @@ def comment(grammar: Grammar) -> Words:
     remark = rng.choice(
         [
             ["actually", *degree, "than", *grammar.phrase("NP")],
+            ["actually", "a", rng.choice(["bit", "little", "lot"]), *degree, "than", *grammar.phrase("VBN")],
+            ["actually", *grammar.clause()],
+            ["actually", *grammar.phrase("CD"), "of", rng.choice(["us", "them"]), *grammar.phrase("VBD")],
             ["sorry", rng.choice(["about", "for"]), *grammar.phrase("NP")],
             ["no", rng.choice(["doubt", "matter what", "less", "problem", "worries", "thanks"])],
             [rng.choice(["actually", "sorry", "I mean"])],
@@ -193,13 +214,21 @@ def dashed(grammar: Grammar) -> Words:
     """This firm—any firm—must; don't use that -- use this."""
     rng, sentence = grammar.rng, grammar.sentence()
     dash, phrase = rng.choice(["—", " —", " --", " -", ","]), grammar.slot(sentence, "NP")
-    if sentence.tags[0] == "VB":
+    if grammar.chance(0.4):
+        sentence = rng.choice(grammar.commands)
+        phrase = grammar.slot(sentence, "NP")
         again = sentence.with_words(phrase, grammar.like(sentence.of(phrase), phrase))
-        return [rng.choice(["don't", "do not", "never"]), *ended(again, dash), *sentence.words]
+        return [rng.choice(["don't", "do not", "never"]), *ended(again[: rng.choice([len(again), max(2, len(again) - len(sentence.words) + phrase.end)])], dash), *sentence.words]
+    if grammar.chance(0.1):
+        named = ["the", rng.choice(["correction", "wait", "mistake"])]
+        sentence = sentence.holding(phrase, named, "NN", "NP")
+        phrase = sentence.phrases[0]
     noun = sentence.of(phrase)
     lead = rng.choice([["any"], ["every"], ["a", *grammar.phrase("JJ")], ["the", *grammar.phrase("JJ")]])
     closing = dash if phrase.end < len(sentence.words) else "."
-    gloss = [*lead, noun[-1] + closing]
+    lead = ["the", rng.choice(["only", "very", "same", "last"])] if grammar.chance(0.2) else lead
+    tail = rng.choice([[], [], grammar.phrase("PP"), [rng.choice(["we", "I", "they"]), *grammar.phrase("VBD")]])
+    gloss = ended([*lead, rng.choice([noun[-1], noun[-1], "one"]), *tail], closing)
     return [*ended(sentence.words[: phrase.end], dash), *gloss, *sentence.words[phrase.end :]]
 
 
@@ -231,6 +260,43 @@ def chained(grammar: Grammar) -> Words:
         return [opening, *ended(first.words, ","), word, *second[1:]]
     if first.tags[-1] == "NNP" and second[0] in ("he", "she", "it"):
         return [*ended(first.words, ","), word, *second[1:]]
-    if first.tags[-1] in ("IN", "RP") and (phrase := grammar.phrase("PP"))[0] == word:
-        return [*unpunctuated(first.words), *ended(phrase, ".")]
     raise IndexError
+
+
+def grammatical_double(grammar: Grammar) -> Words:
+    """Log in in the morning; they do do repairs; whatever you do, do it well."""
+    rng, phrase = grammar.rng, grammar.phrase("PP")
+    who = rng.choice(["I", "we", "you", "they"])
+    if phrase[0] in PARTICLE_VERBS:
+        lead = rng.choice([[], ["please"], [who, "can"]])
+        return [*lead, rng.choice(PARTICLE_VERBS[phrase[0]]), phrase[0], *ended(phrase, ".")]
+    if grammar.chance(0.7):
+        raise IndexError
+    command, thing = rng.choice(grammar.commands).words, ended(grammar.phrase("NP", "NNS"), ".")
+    opening = rng.choice(["whatever", "if", "when", "once"])
+    return rng.choice(
+        [
+            [who, rng.choice(["do do", "had had", "gave her her"]), *thing],
+            [opening, who, command[0] + ",", *command],
+            [opening, who, "will,", who, "will", *command],
+            ["the", rng.choice(["thing", "question", "point"]), "is,", "is", "it", *ended(thing, "?")],
+        ]
+    )
+
+
+def balanced(grammar: Grammar) -> Words:
+    """The more you read, the more you learn; some can, some can't; I am sorry I am late."""
+    rng = grammar.rng
+    who = rng.choice(["I", "we", "you", "they"])
+    degrees = [rng.choice([["more"], ["less"], grammar.phrase("JJR", "RBR")]) for _ in range(2)]
+    verbs = [rng.choice(grammar.commands).words[: rng.randint(1, 3)] for _ in range(2)]
+    halves = [["the", *degree, who, *verb] for degree, verb in zip(degrees, verbs, strict=True)]
+    auxiliary, some = rng.choice(list(AUXILIARY_NEGATIONS)), rng.choice(["some", "some people", who])
+    apology = rng.choice(["I am sorry", "I'm sorry", "I'm so sorry", "we are sorry"])
+    return rng.choice(
+        [
+            [*ended(halves[0], ","), *ended(halves[1], ".")],
+            [some, auxiliary + ",", some, *ended([AUXILIARY_NEGATIONS[auxiliary]], ".")],
+            [apology + rng.choice(["", "", ","]), *rng.choice(grammar.by_subject[subject(apology.split())])],
+        ]
+    )

@@ -14,7 +14,8 @@ import subprocess
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from stumbles import Sentence, write
+from fluent.datadir import write
+from stumbles import Sentence
 
 ASIDES = ["{F uh}"] * 8 + ["{F um}"] * 2 + ["{D you know}"] * 5 + ["{D like}", "{D well}"]
 ANNOUNCEMENTS = ["{E i mean}", "{E i mean}", "{E or}", "{F uh} {E i mean}"]

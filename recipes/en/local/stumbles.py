@@ -12,6 +12,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from fluent import readers
+from fluent.datadir import escape, write
+
 FILLERS = ["uh"] * 8 + ["um"] * 8 + ["er", "erm", "uhm", "ah", "eh", "erm", "er"]
 EDITING_TERMS = ["I mean"] * 6 + ["sorry", "no", "or rather"] * 2 + [
     *("no wait", "wait no", "no sorry", "sorry I mean", "I meant", "excuse me", "scratch that"),
@@ -41,24 +44,14 @@ def bare(word: str) -> str:
     return re.sub(r"^\W+|\W+$", "", word)
 
 
-def escape(word: str) -> str:
-    return re.sub(r"([\[\]+{}\\])", r"\\\1", word)
-
-
 def gum(files: Iterable[Path]) -> Iterator[Sentence]:
     for path in files:
         yield from (line.split() for line in path.read_text("utf-8").splitlines())
 
 
 def wordnet(folder: Path) -> Iterator[Sentence]:
-    """Example sentences and definitions, whose parallel phrases look much like repairs."""
     for path in sorted(folder.glob("data.*")):
-        for line in path.read_text("utf-8").splitlines():
-            definition, *examples = line.partition("| ")[2].split('"')
-            for text in [definition, *examples[::2]]:
-                if (text := text.strip(" ;")).count(" ") >= 3:
-                    ending = "." if text[-1].isalnum() else ""
-                    yield (text[0].upper() + text[1:] + ending).replace("`", "'").split()
+        yield from (gloss.split() for gloss in readers.wordnet(path.read_text("utf-8")))
 
 
 def earnings(folder: Path) -> Iterator[Sentence]:
@@ -208,32 +201,14 @@ def echoes(speaker: Speaker, sentences: list[Sentence], rng: random.Random) -> I
             if rng.random() < 0.5 and (other := speaker.slip(words, at)):
                 copy[at] = copy[at].replace(bare(copy[at]), other)
         said = (speaker.stumble(copy) if rng.random() < 0.3 else None for copy in copies)
-        yield " ".join(s or plain for s, plain in zip(said, fluent(copies), strict=True))
+        yield " ".join(s or plain for s, plain in zip(said, unmarked(copies), strict=True))
     for subject in rng.choices(sorted(by_subject), k=800):
-        first, *rest = fluent(rng.sample(by_subject[subject], rng.randint(2, 3)))
+        first, *rest = unmarked(rng.sample(by_subject[subject], rng.randint(2, 3)))
         clauses = [first, *(c if subject == "I" else c[0].lower() + c[1:] for c in rest)]
         yield ", ".join(clause.rstrip(".") for clause in clauses) + "."
 
 
-def strip_marks(notation: str) -> str:
-    marks = r"\\(.)|\[ ?| ?\]| ?\}|\{[A-Z] | \+ |\+"
-    return re.sub(marks, lambda m: m[1] or (" " if m[0] == " + " else ""), notation)
-
-
-def write(folder: Path, name: str, notations: Iterable[str]) -> None:
-    """One speaker for every fifty sentences, so that training can run them together."""
-    rows = [(f"{name}{n // 50:05}", f"{n:07}", notation) for n, notation in enumerate(notations)]
-    folder.mkdir(parents=True, exist_ok=True)
-    for file, lines in {
-        "text": (f"{who}-{n} {strip_marks(notation)}" for who, n, notation in rows),
-        "annotations": (f"{who}-{n} {notation}" for who, n, notation in rows),
-        "utt2spk": (f"{who}-{n} {who}" for who, n, _ in rows),
-        "utt2lang": (f"{who}-{n} en" for who, n, _ in rows),
-    }.items():
-        (folder / file).write_text("".join(line + "\n" for line in lines), "utf-8")
-
-
-def fluent(sentences: Iterable[Sentence]) -> list[str]:
+def unmarked(sentences: Iterable[Sentence]) -> list[str]:
     return [" ".join(map(escape, sentence)) for sentence in sentences if sentence]
 
 
@@ -244,8 +219,8 @@ def main() -> None:
     arguments = parser.parse_args()
     rng = random.Random(1)
     documents = sorted(arguments.gum.glob("*.txt"))
-    write(arguments.output / "written-dev", "gum", fluent(gum(documents[::10])))
-    write(arguments.output / "written-test", "gum", fluent(gum(documents[5::10])))
+    write(arguments.output / "written-dev", "gum", unmarked(gum(documents[::10])))
+    write(arguments.output / "written-test", "gum", unmarked(gum(documents[5::10])))
 
     prose = list(gum(path for n, path in enumerate(documents) if n % 5))
     glosses, calls = list(wordnet(arguments.wordnet)), list(earnings(arguments.earnings))
@@ -253,7 +228,7 @@ def main() -> None:
     speaker = Speaker(prose + glosses + calls, rng)
     stumbles = (speaker.stumble(sentence) for sentence in rng.sample(short, 30_000))
     others = rng.sample(glosses, 16_000) + rng.sample(calls, min(len(calls), 5_000))
-    notations = fluent(prose + others) + [notation for notation in stumbles if notation]
+    notations = unmarked(prose + others) + [notation for notation in stumbles if notation]
     rng.shuffle(notations)
     write(arguments.output / "generated", "gen", notations)
     write(arguments.output / "echoes", "echo", echoes(speaker, short, rng))

@@ -19,17 +19,23 @@ static NEGATIONS: Words = Words::new(
 static ANSWERS: Words = Words::new("uh-huh um-hum mm-hmm mm-hm mhm mmhmm uh-oh yes yeah yep");
 
 pub(super) fn verdict(finding: &Finding) -> Verdict {
-    let loses_no = finding.loses(|word| word.eq_ignore_ascii_case("no"));
-    let loses_negation = !finding.is_announced() && (loses_no || finding.loses(is_negation));
     match finding.found.kind {
         Kind::EditingTerm => Verdict::Safe,
+        // A recogniser's code, such as [UM], can be nothing else.
+        Kind::Filler if finding.first().starts_with(['[', '<', '%']) => Verdict::Safe,
         Kind::Filler if is_unit(finding) || is_meant(finding) => Verdict::Withdraw,
-        Kind::Filler if may_be_subject(finding) => Verdict::Keep(Keep::Word),
+        Kind::Filler if may_be_subject(finding) || is_misspelled(finding.first()) => {
+            Verdict::Keep(Keep::Word)
+        }
         Kind::Filler | Kind::Marker if is_name(finding) => Verdict::Withdraw,
-        _ if loses_negation => Verdict::Keep(Keep::Negation),
+        _ if loses_negation(finding) => Verdict::Keep(Keep::Negation),
         Kind::Filler | Kind::Marker | Kind::Backchannel => Verdict::Safe,
-        _ if is_cued_by_negation(finding) => Verdict::Keep(Keep::Negation),
+        _ if is_cued_by_negation(finding) || moves_negation(finding) => {
+            Verdict::Keep(Keep::Negation)
+        }
         _ if is_whole_word(finding) => Verdict::Keep(Keep::Word),
+        _ if splits_run(finding, is_number) => Verdict::Keep(Keep::Number),
+        _ if splits_run(finding, is_proper) => Verdict::Keep(Keep::Name),
         _ if finding.is_announced() => Verdict::Safe,
         _ if loses_name(finding) => Verdict::Keep(Keep::Name),
         _ if loses_sentence_end(finding) => Verdict::Keep(Keep::Sentence),
@@ -121,6 +127,15 @@ fn is_meant(finding: &Finding) -> bool {
         || finding.first().eq_ignore_ascii_case("err") && !is_set_off
 }
 
+/// Umar, Emma, mare: the letters of a hesitation, but not one however long it is drawn out.
+fn is_misspelled(word: &str) -> bool {
+    static SOUNDS: Words = Words::new("a e u m ah eh uh am em um er ur hm ahm ehm uhm erm urm");
+    let mut sound: Vec<u8> = word.bytes().map(|letter| letter.to_ascii_lowercase()).collect();
+    sound.dedup();
+    sound.iter().all(|letter| b"aehmru".contains(letter))
+        && !str::from_utf8(&sound).is_ok_and(|sound| SOUNDS.contains(sound))
+}
+
 /// Er is the symbol for erbium. No comma sets it off, and no question follows.
 fn may_be_subject(finding: &Finding) -> bool {
     let Finding { line, tokens, .. } = finding;
@@ -130,6 +145,44 @@ fn may_be_subject(finding: &Finding) -> bool {
         && is_one_of(finding.next(), &["is", "was", "means", "stands"])
         && !SUBJECTS.contains(line.word(tokens.end + 1))
         && end.is_some_and(|end| !line.gap(end).contains('?'))
+}
+
+/// Only a cue of several words, such as "scratch that", is plain enough to take a negation back.
+fn loses_negation(finding: &Finding) -> bool {
+    let cue = finding.interregnum.clone().filter(|&index| !finding.is_filler(index));
+    let is_explicit = finding.is_announced() && cue.count() > 1;
+    let loses_no = finding.loses(|word| word.eq_ignore_ascii_case("no"));
+    !is_explicit && (loses_no || finding.loses(is_negation))
+}
+
+/// Whether a negation would come to govern other words, as in "don't use that -- use this".
+fn moves_negation(finding: &Finding) -> bool {
+    let Finding { line, tokens, .. } = finding;
+    let is_again =
+        |(said, again): (&str, &str)| again.eq_ignore_ascii_case(said) || said.ends_with('-');
+    let is_repeated = finding.words(tokens).zip(finding.words(&finding.repair)).all(is_again);
+    let follows_negation = line.is_joined(tokens.start) && is_negation(finding.previous());
+    follows_negation && tokens.len() > 1 && !is_repeated && finding.interregnum.is_empty()
+}
+
+/// Whether it is only the end of a name or number, all of which the repair replaces: the "Lund"
+/// of "Peter Lund, I mean Karen Moss".
+fn splits_run(finding: &Finding, is_of_class: fn(&str) -> bool) -> bool {
+    let Finding { line, tokens, repair, .. } = finding;
+    let is_inside = |index: usize| line.is_joined(index) && is_of_class(line.word(index));
+    let opens_sentence = tokens.start < 2 || line.follows_stop(tokens.start - 1);
+    let own = tokens.clone().take_while(|&index| is_inside(index)).count();
+    finding.is_announced()
+        && own > 0
+        && is_of_class(finding.previous())
+        && (is_number(finding.previous()) || !opens_sentence)
+        && is_of_class(finding.next())
+        && (repair.start + 1..=repair.start + own).all(is_inside)
+}
+
+fn is_proper(word: &str) -> bool {
+    let is_whole = word.contains(char::is_lowercase) && !word.ends_with('-');
+    is_capitalised(word) && is_whole && !is_common_english(stem(word))
 }
 
 /// Whether its editing term ends in a "no" that can negate the next word, as in "found no errors".
@@ -181,21 +234,17 @@ fn is_whole_word(finding: &Finding) -> bool {
 /// A name that the repair lacks, or one that is written twice: Walla Walla.
 fn loses_name(finding: &Finding) -> bool {
     let Finding { line, tokens, repair, .. } = finding;
-    let is_name = |word: &str| {
-        let is_whole = word.contains(char::is_lowercase) && !word.ends_with('-');
-        is_capitalised(word) && is_whole && !is_common_english(stem(word))
-    };
     let is_lost = |index: usize| {
         let word = line.word(index);
         let is_inside = index > 0 && !line.follows_stop(index);
         is_inside
-            && is_name(word)
+            && is_proper(word)
             && !finding.words(repair).any(|again| again.starts_with(stem(word)))
     };
     let first = finding.first();
     let is_doubled =
         tokens.len() == 1 && line.is_joined(tokens.end) && line.word(tokens.end) == first;
-    tokens.clone().any(is_lost) || is_doubled && is_name(first) && stem(first) == first
+    tokens.clone().any(is_lost) || is_doubled && is_proper(first) && stem(first) == first
 }
 
 /// "I like it. It works" has no repair, though "to the. To the station" has.

@@ -8,6 +8,7 @@ use yodomi_channel::{bucket, logit};
 use yodomi_model::hash::key;
 use yodomi_transcript::{Disfluency, Kind, RepairType, Utterance};
 
+use super::VerifierConfig;
 use super::text::{Reading, Text};
 
 /// The most deletions that are compared.
@@ -196,6 +197,7 @@ impl DeletionSite {
             let is_filler = |token: usize| text.kinds[token] == Some(Kind::Filler);
             let cue = self.interregnum.clone().filter(|&token| !is_filler(token));
             let fillers = (0..text.kinds.len()).filter(|&token| is_filler(token)).count();
+            let last_mark = Mark::after(text.utterance, text.kinds.len() - 1);
             let is_timed = text.utterance.tokens[end - 1].time.is_some();
             candidate.indicators = vec![
                 indicator(0, mark(end - 1)),
@@ -203,6 +205,8 @@ impl DeletionSite {
                 indicator(2, self.interregnum.clone().any(is_filler).into()),
                 indicator(3, fillers.min(2) as u32),
                 indicator(4, is_timed.into()),
+                indicator(11, (last_mark == Some(Mark::Question)).into()),
+                indicator(12, key(&[mark(end - 1), mark(repair - 1)])),
                 indicator(5, (text.id(end - 1) + 1).ilog2()),
                 indicator(6, text.utterance.word(end - 1).ends_with('-').into()),
             ];
@@ -222,7 +226,13 @@ impl DeletionSite {
         let all = ids(&mut (start..repair).filter(|&token| is_said(text, token)));
         // By Zipf's law, an id's probability is about 0.1 over its rank.
         candidate.information = all.iter().map(|&id| (10.0 * (id + 1) as f32).ln()).sum();
+        // In quarters, how much of it the repair says again. A plain cue needs less of that.
+        let copied =
+            4 * deleted.iter().filter(|id| following.contains(id)).count() / deleted.len().max(1);
+        let cue_length = (all.len() - deleted.len()).min(2) as u32;
+        let shape = [copied as u32, same_first.into(), deleted.len().min(3) as u32, cue_length];
         candidate.indicators = vec![
+            indicator(13, key(&shape)),
             indicator(7, bucket(end - start)),
             indicator(8, 2 * u32::from(same_first) + u32::from(same_last)),
             indicator(9, start.checked_sub(1).map_or(9, mark)),
@@ -276,11 +286,18 @@ impl DeletionSite {
     pub fn decide(
         &self,
         reranker: &Reranker,
-        withdraw: f32,
+        config: &VerifierConfig,
         utterance: &Utterance,
         findings: &mut Vec<Disfluency>,
     ) {
-        let shares = softmax(&reranker.rank(&self.list()));
+        let bias = if self.is_punctuated { config.punctuated } else { config.plain };
+        let mut totals = reranker.rank(&self.list());
+        totals[self.candidates.len() - 1] -= match self.class {
+            Class::Announced => bias.announced,
+            Class::Repetition => bias.repetition,
+            Class::Other => bias.other,
+        };
+        let shares = softmax(&totals);
         let (start, p) = self.choose(&shares[..shares.len() - 1]);
         let tokens = start..self.reparandum.end;
         let found = &mut findings[self.finding];
@@ -297,7 +314,7 @@ impl DeletionSite {
             whole.contains(&found.bytes.start) && (is_bare || found.kind == Kind::EditingTerm)
         };
         let mut later = findings.split_off(self.finding + 1);
-        if shares[shares.len() - 1] > f64::from(1.0 - withdraw) {
+        if shares[shares.len() - 1] > f64::from(1.0 - config.withdraw) {
             findings.pop();
             later.retain(|found| !depends(found));
         }

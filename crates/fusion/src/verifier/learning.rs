@@ -17,7 +17,7 @@ const SEAM_SLOTS: usize = 1 << 15;
 impl Verifier {
     /// The choices of deletion in a batch of annotated inputs, which no part may have learnt from.
     pub fn deletion_examples(&self, inputs: &[Input<'_>]) -> Vec<Example> {
-        let proposals = self.proposer.propose(inputs);
+        let proposals = self.proposer.propose(inputs, self.settings.config.propose);
         let sites = self.deletion_sites(inputs, &proposals);
         let examples = sites.into_iter().map(|(index, site)| {
             let right =

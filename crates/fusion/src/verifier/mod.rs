@@ -16,10 +16,11 @@ use serde::{Deserialize, Serialize};
 use yodomi_channel::Error;
 use yodomi_channel::lstm::LanguageModel;
 use yodomi_channel::rerank::{FitConfig, Loss, Reranker};
+use yodomi_channel::text::covered;
 use yodomi_model::{Detector, Hearing, Input, Labelling, ModelFile};
 use yodomi_ops::Precision;
-use yodomi_tagger::Tagger;
-use yodomi_transcript::{Alternative, Lang};
+use yodomi_tagger::{Analysis, Tagger};
+use yodomi_transcript::{Alternative, Disfluency, Kind, Lang, Utterance};
 
 use self::deletion::DeletionSite;
 use self::seam::SeamSite;
@@ -34,18 +35,46 @@ const LANGUAGE_MODEL_PART: &str = "verifier-lm";
 pub struct VerifierConfig {
     /// A repetition stands when the tagger gives its edges probabilities this near 0 and 1.
     pub sure: f32,
+    /// Words that the tagger finds this likely to be a reparandum are judged, even if it marks none.
+    pub propose: f32,
     /// A reparandum is withdrawn when every deletion together is less likely than this.
     pub withdraw: f32,
+    /// Added to the log odds of deleting, in text with punctuation. Training data is richer in
+    /// mistakes than any real text, so these set the balance, on dev.
+    pub punctuated: Bias,
+    /// The same for bare words.
+    pub plain: Bias,
     /// Added to the log odds of leaving a mark at a seam.
     pub mark_bias: f32,
     /// How the weights are trained.
     pub reranker: FitConfig,
 }
 
+/// Log odds for each class of reparandum.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Bias {
+    /// One with an editing term.
+    pub announced: f32,
+    /// A repetition without one.
+    pub repetition: f32,
+    /// Any other.
+    pub other: f32,
+}
+
 impl Default for VerifierConfig {
     fn default() -> Self {
         let reranker = FitConfig { loss: Loss::Log, l2: 3.0, ..FitConfig::default() };
-        Self { sure: 0.03, withdraw: 0.25, mark_bias: 0.0, reranker }
+        let (punctuated, plain) = Default::default();
+        Self {
+            sure: 0.03,
+            propose: 0.43,
+            withdraw: 0.25,
+            punctuated,
+            plain,
+            mark_bias: 0.0,
+            reranker,
+        }
     }
 }
 
@@ -80,7 +109,7 @@ impl Proposer {
 
     /// Each input's labels, and the probability that each of its tokens is noise. Those are
     /// left out where nothing is found.
-    fn propose(&self, inputs: &[Input<'_>]) -> Vec<(Labelling, Vec<f32>)> {
+    fn propose(&self, inputs: &[Input<'_>], least: f32) -> Vec<(Labelling, Vec<f32>)> {
         let (tagger, fusion) = match self {
             Self::Tagger(tagger) => (Some(&**tagger), None),
             Self::Fusion(fusion) => (fusion.parts.tagger.as_ref(), Some(fusion)),
@@ -91,12 +120,32 @@ impl Proposer {
                 Some(fusion) => fusion.rerank_analysis(input, analysis),
                 None => analysis.labelling(),
             };
-            labelling.disfluencies.sort_by_key(yodomi_transcript::Disfluency::order);
+            add_near_misses(input.utterance, analysis, least, &mut labelling.disfluencies);
+            labelling.disfluencies.sort_by_key(Disfluency::order);
             let is_fluent = labelling.disfluencies.is_empty();
             (labelling, if is_fluent { Vec::new() } else { analysis.noise_probabilities() })
         });
         proposals.collect()
     }
+}
+
+/// Adds the reparanda whose words are likelier than `least`, where none has been found.
+fn add_near_misses(
+    utterance: &Utterance,
+    analysis: &Analysis<'_>,
+    least: f32,
+    findings: &mut Vec<Disfluency>,
+) {
+    let is_marked = covered(utterance, findings, |kind| kind == Kind::Reparandum);
+    let edits = Vec::from_iter(analysis.edit_probabilities().into_iter().map(|p| p > least));
+    if edits.iter().zip(&is_marked).all(|(&is_edit, &is_marked)| is_marked || !is_edit) {
+        return;
+    }
+    let is_new = |found: &Disfluency| {
+        found.kind == Kind::Reparandum
+            && !is_marked[utterance.tokens_in(&found.bytes)].contains(&true)
+    };
+    findings.extend(analysis.labelling_with(&edits).disfluencies.into_iter().filter(is_new));
 }
 
 #[derive(Serialize, Deserialize)]
@@ -135,8 +184,8 @@ impl Verifier {
         let (config, language_model) = (&self.settings.config, self.language_model.config());
         let fault = if !(0.0..0.5).contains(&config.sure) {
             "sure must be at least 0 and below 0.5"
-        } else if !(0.0..=1.0).contains(&config.withdraw) {
-            "withdraw must be from 0 to 1"
+        } else if ![config.propose, config.withdraw].iter().all(|p| (0.0..=1.0).contains(p)) {
+            "propose and withdraw must be from 0 to 1"
         } else if !language_model.written || language_model.backward {
             "the language model must be a forward one with written = true"
         } else if self.lang() != Lang::En {
@@ -207,17 +256,17 @@ impl Detector for Verifier {
     }
 
     fn detect(&self, inputs: &[Input<'_>]) -> Vec<Labelling> {
-        let proposals = self.proposer.propose(inputs);
+        let proposals = self.proposer.propose(inputs, self.settings.config.propose);
         let sites = self.deletion_sites(inputs, &proposals);
         let mut labellings: Vec<_> = proposals.into_iter().map(|(found, _)| found).collect();
         // From the last, so that a withdrawal moves no finding that is still to come.
         for (index, site) in sites.iter().rev() {
             let (utterance, found) =
                 (inputs[*index].utterance, &mut labellings[*index].disfluencies);
-            site.decide(&self.settings.deletions, self.settings.config.withdraw, utterance, found);
+            site.decide(&self.settings.deletions, &self.settings.config, utterance, found);
         }
         for labelling in &mut labellings {
-            labelling.disfluencies.sort_by_key(yodomi_transcript::Disfluency::order);
+            labelling.disfluencies.sort_by_key(Disfluency::order);
         }
         self.add_seams(inputs, &mut labellings);
         labellings

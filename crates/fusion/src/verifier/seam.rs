@@ -4,15 +4,19 @@ use std::ops::Range;
 
 use yodomi_channel::lstm::{LanguageModel, Mark};
 use yodomi_channel::rerank::{CandidateList, Reranker, softmax};
-use yodomi_clean::CleanOptions;
+use yodomi_clean::{CleanOptions, is_number};
 use yodomi_model::hash::key;
-use yodomi_transcript::{Disfluency, Kind, Seam, SeamMark, Utterance};
+use yodomi_transcript::{Disfluency, Kind, Seam, SeamMark, Utterance, is_common_english};
 
 use super::text::{Reading, Text};
 
 pub(super) const MARKS: [SeamMark; 3] = [SeamMark::None, SeamMark::Comma, SeamMark::Stop];
 /// For each mark, the log probabilities of the mark and of the words after it.
 pub(super) const DENSE: usize = 2 * MARKS.len();
+/// The log odds against making a stop where the text has none, or dropping one that it has twice.
+const OVERRULE: f32 = -3.0;
+/// Those against running two names or two numbers together.
+const MERGE: f32 = -8.0;
 
 /// A run of deleted tokens between two words.
 pub(super) struct SeamSite {
@@ -23,6 +27,8 @@ pub(super) struct SeamSite {
     pub readings: Vec<Reading>,
     /// The marks that it may have.
     pub is_allowed: [bool; MARKS.len()],
+    /// For each mark, what it costs if it is wrong, as log odds.
+    prior: [f32; MARKS.len()],
     /// The values of the indicators, which each mark weighs in its own way.
     facts: Vec<u32>,
     /// Whether the next word has a capital even inside a sentence.
@@ -68,6 +74,7 @@ impl SeamSite {
             tokens,
             readings: Vec::new(),
             is_allowed: [true; 3],
+            prior: [0.0; 3],
             facts: Vec::new(),
             precedes_name,
         };
@@ -82,8 +89,20 @@ impl SeamSite {
         let has_comma_and_case =
             before == Some(Mark::Comma) && utterance.text.contains(char::is_uppercase);
         site.is_allowed = [true, has(Mark::Comma), has(Mark::Stop) || has_comma_and_case];
+        let (speller, word) = (model.speller(), utterance.word(left));
+        let is_name = |word: &str| {
+            word.starts_with(char::is_uppercase)
+                && !speller.is_common_word(word)
+                && !is_common_english(word)
+        };
+        let are_alike = is_name(word) && is_name(next) || is_number(word) && is_number(next);
+        site.prior[SeamMark::None as usize] = match before {
+            Some(_) if are_alike => MERGE,
+            Some(Mark::Stop) => OVERRULE,
+            _ => 0.0,
+        };
+        site.prior[SeamMark::Stop as usize] = if has(Mark::Stop) { 0.0 } else { OVERRULE };
 
-        let speller = model.speller();
         let (mut context, following) = (text.before(left + 1), text.from(right));
         context.pop_if(|_| text.mark(left).is_some());
         for mark in [None, Some(Mark::Comma), Some(Mark::Stop)] {
@@ -136,7 +155,9 @@ impl SeamSite {
         let mut mark = SeamMark::None;
         if !self.readings.is_empty() {
             let mut totals = reranker.rank(&self.list());
-            totals[0] -= mark_bias;
+            for (total, mark) in totals.iter_mut().zip(self.marks()) {
+                *total += self.prior[mark as usize] + mark_bias * f32::from(mark != SeamMark::None);
+            }
             let shares = softmax(&totals);
             let best = self.marks().zip(&shares).skip(1).max_by(|a, b| a.1.total_cmp(b.1));
             mark = best.filter(|_| shares[0] < 0.5).map_or(mark, |(mark, _)| mark);
