@@ -119,7 +119,9 @@ fn unmarked_words(document: &Document) -> Vec<String> {
             .flat_map(|found| utterance.tokens_in(&found.bytes))
             .collect();
         let others = (0..utterance.tokens.len()).filter(|index| !marked.contains(index));
-        words.extend(others.map(|index| utterance.word(index).to_lowercase()));
+        // A fragment that comes to end a subtitle's line is read as half of a word.
+        let halves = others.flat_map(|index| utterance.word(index).split_inclusive('-'));
+        words.extend(halves.map(str::to_lowercase));
     }
     words
 }

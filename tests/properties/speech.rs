@@ -14,8 +14,9 @@ struct Language {
     space: &'static str,
 }
 
+/// It has no "a", which cleaning can turn into "an".
 const ENGLISH: Language = Language {
-    words: "we They took the a ferry to Ely I don't café well-known 42 it and very",
+    words: "we They took the my ferry to Ely I don't café well-known 42 it and very",
     fillers: "uh Um er",
     fragments: "th- fe-",
     marks: &[("", ","), ("", ","), ("", "."), ("", "?"), ("\"", "\""), ("(", ")"), ("", " &")],
