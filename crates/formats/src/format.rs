@@ -166,6 +166,10 @@ impl Format {
         // A recogniser's first lines may be those of a silence.
         let later_keys =
             || lines(text).take(SAMPLE).flat_map(|line| json::first_keys(line, is_recognisers));
+        // Our own objects have a line each, and no word times nested as NeMo's are.
+        let first = lines(text).next().unwrap_or_default().trim_end();
+        let is_own_line =
+            has(&["tokens"]) || first.ends_with('}') && !first.contains("\"start_offset\"");
         if has(&["id"]) && has(&["recording_id", "supervisions", "tracks", "sources"]) {
             Format::Lhotse
         } else if text.starts_with('[') {
@@ -174,7 +178,8 @@ impl Format {
             Format::Jsonl
         } else if keys.iter().cloned().chain(later_keys()).any(|key| is_recognisers(&key)) {
             Format::Json
-        } else if has(&["text"]) || by_name == Some(Format::Jsonl) && keys.is_empty() {
+        } else if has(&["text"]) && is_own_line || by_name == Some(Format::Jsonl) && keys.is_empty()
+        {
             Format::Jsonl
         } else {
             Format::Json

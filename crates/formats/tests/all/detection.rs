@@ -16,6 +16,8 @@ fn formats_are_known_without_their_names() {
         (b"0.5\t2.0\tum so\n".into(), Format::Tsv),
         (b"1,Ana,um so we left\n2,Bo,yes".into(), Format::Csv),
         (b"{\"text\": \"\"}\n{\"text\": \"a\", \"result\": []}".into(), Format::Json),
+        (br#"{"text": "a", "timestamp": {"word": [{"start_offset": 1}]}}"#.into(), Format::Json),
+        (b"{\n\"text\": \"a\"\n}".into(), Format::Json),
         (br#"{"text": "a", "source": "mine"}"#.into(), Format::Jsonl),
     ] {
         assert_eq!(read(&bytes).format(), Some(format), "{}", String::from_utf8_lossy(&bytes));

@@ -142,6 +142,18 @@ fn speechmatics_lists_punctuation_as_words() {
 }
 
 #[test]
+fn a_copy_with_fillers_is_read_before_one_without() {
+    assert_cleans(
+        r#"{"NBest": [{"Lexical": "um we go", "Display": "We go."}]}"#,
+        r#"{"NBest": [{"Lexical": "we go", "Display": "We go."}]}"#,
+    );
+    assert_cleans(
+        r#"{"text": "We go.", "words": [{"word": "we"}, {"word": "uh"}, {"word": "go"}]}"#,
+        r#"{"text": "We go.", "words": [{"word": "we"}, {"word": "go"}]}"#,
+    );
+}
+
+#[test]
 fn results_that_are_no_copies_are_each_cleaned() {
     assert_cleans(
         r#"{"a.wav": {"text": "um we go"}, "b.wav": {"text": "uh they stay"}}"#,

@@ -3,6 +3,8 @@
 
 use std::cmp::Reverse;
 
+use yodomi_transcript::Words;
+
 use super::fields::{Field, Role};
 use super::tree::Value;
 use crate::escape::Escape;
@@ -121,6 +123,15 @@ impl<'a> Layer<'a> {
             && self.items.iter().any(|item| !item.word.raw.trim().is_empty())
     }
 
+    /// Whether it has the commonest fillers, which some recognisers leave out of their formatted text.
+    pub fn is_verbatim(&self) -> bool {
+        static FILLERS: Words = Words::new("uh um");
+        let mut words =
+            self.items.iter().flat_map(|item| item.word.raw.split(|c: char| !c.is_alphanumeric()));
+        !self.items.iter().any(|item| item.word.is_attached)
+            && words.any(|word| FILLERS.contains(word))
+    }
+
     /// Whether the table knows every key of its path.
     pub fn is_known(&self) -> bool {
         self.path
@@ -142,7 +153,15 @@ impl<'a> Layer<'a> {
             }
             false => [has_turns.into(), self.list.is(Role::Segments).into(), self.items.len()],
         };
-        (self.is_known(), is_timed, fitness, rank, Reverse(self.path.len()), has_turns)
+        (
+            self.is_known(),
+            is_timed,
+            !self.is_words && self.is_verbatim(),
+            fitness,
+            rank,
+            Reverse(self.path.len()),
+            has_turns,
+        )
     }
 
     /// How many steps lead to the values within which it and `other` say the same.

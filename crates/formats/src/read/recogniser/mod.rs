@@ -128,11 +128,14 @@ impl<'a> Reader<'a, '_> {
         }
         scopes.sort_by_key(|&(start, _)| start);
         let prefers_phrases = words.is_nested || phrases.list.is(Role::Segments);
+        let needs_words = !phrases.is_verbatim() && words.is_verbatim();
         for scope in scopes.chunk_by(|a, b| a.0 == b.0) {
             let phrases = &mut phrases.items[scope[0].1[0].clone()];
             let words = &mut words.items[scope[scope.len() - 1].1[1].clone()];
             let is_blank = phrases.iter().all(|item| item.word.raw.trim().is_empty());
-            if !words.is_empty() && (is_blank || !prefers_phrases && say_all(words, phrases)) {
+            if !words.is_empty()
+                && (is_blank || needs_words || !prefers_phrases && say_all(words, phrases))
+            {
                 self.read_words(words);
             } else {
                 self.read_phrases(phrases, words);
