@@ -90,11 +90,17 @@ def deleted(run: Run, path: Path, show: bool) -> str:
     for line in tagged:
         for index, token in enumerate(line["tokens"]):
             token["start"] = token["end"] = index
-    cleaned = run("clean --marked --from jsonl", "".join(json.dumps(line) + "\n" for line in tagged))
+    cleaned = run(
+        "clean --marked --from jsonl", "".join(json.dumps(line) + "\n" for line in tagged)
+    )
     counts: Counter[str] = Counter()
     for line, found, result in zip(lines, tagged, cleaned.splitlines(), strict=True):
         stays = {token["start"] for token in json.loads(result)["tokens"]}
-        flags = (covered(line, ("reparandum",)), covered(line, REMOVED), covered(found, ("reparandum",)))
+        flags = (
+            covered(line, ("reparandum",)),
+            covered(line, REMOVED),
+            covered(found, ("reparandum",)),
+        )
         for index, (is_edit, is_noise, is_found) in enumerate(zip(*flags, strict=True)):
             if line["tokens"][index]["text"].lower() not in ("uh", "um"):
                 goes = index not in stays and (is_edit or not is_noise)
@@ -102,8 +108,8 @@ def deleted(run: Run, path: Path, show: bool) -> str:
                 counts.update(found=is_found, found_right=is_found and is_edit)
     tag_f = 200 * counts["found_right"] / (counts["found"] + counts["edits"])
     right, gone, edits = counts["right"], counts["gone"], counts["edits"]
-    figures = f"P {100 * right / gone:.1f}, R {100 * right / edits:.1f}, F {200 * right / (gone + edits):.1f}"
-    return f"findings F {tag_f:.1f}; deleted words {figures}"
+    precision, recall, f = 100 * right / gone, 100 * right / edits, 200 * right / (gone + edits)
+    return f"findings F {tag_f:.1f}; deleted words P {precision:.1f}, R {recall:.1f}, F {f:.1f}"
 
 
 def seam_counts(run: Run, verbatim: list[str], edited: list[str]) -> Counter[str]:
@@ -112,13 +118,19 @@ def seam_counts(run: Run, verbatim: list[str], edited: list[str]) -> Counter[str
     counts: Counter[str] = Counter()
     for start, end, mark in seams.find(verbatim, edited):
         if start in ours and verbatim[start - 1].endswith(",") and verbatim[end - 1].endswith(","):
-            counts.update(needed=bool(mark), unneeded=not mark, stray=bool(ours[start] and not mark))
-            counts.update(marked=bool(mark and ours[start]), same=bool(mark) and mark == ours[start])
+            counts.update(
+                needed=bool(mark), unneeded=not mark, stray=bool(ours[start] and not mark)
+            )
+            counts.update(
+                marked=bool(mark and ours[start]), same=bool(mark) and mark == ours[start]
+            )
     return counts
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("measure", choices=["cases", "prose", "deleted", "seams"])
     parser.add_argument("paths", type=Path, nargs="+")
     parser.add_argument("--yodomi", default="yodomi")
@@ -136,7 +148,9 @@ def main() -> None:
             arguments = ["stream"] if is_live else [*arguments, "-"]
             arguments += [] if "--marked" in arguments else ["--model", options.model]
             arguments += shlex.split(options.options) if command.startswith("clean") else []
-        done = subprocess.run([options.yodomi, *arguments], input=text, capture_output=True, text=True, check=True)
+        done = subprocess.run(
+            [options.yodomi, *arguments], input=text, capture_output=True, text=True, check=True
+        )
         if not is_live:
             return done.stdout
         events = map(json.loads, done.stdout.splitlines())
@@ -146,8 +160,9 @@ def main() -> None:
         pairs = (seams.transcripts(path, options.verbatim) for path in options.paths)
         counts = sum((seam_counts(run, *pair) for pair in pairs), Counter[str]())
         print(
-            f"a mark at {counts['marked']} of the {counts['needed']} seams where the editor put one",
-            f"({counts['same']} the same), and at {counts['stray']} of the {counts['unneeded']} others",
+            f"a mark at {counts['marked']} of the {counts['needed']} that the editor marked",
+            f"({counts['same']} the same),",
+            f"and at {counts['stray']} of the {counts['unneeded']} others",
         )
         return
     measure = {"cases": cases, "prose": prose, "deleted": deleted}[options.measure]

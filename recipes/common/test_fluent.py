@@ -54,5 +54,5 @@ class Gathering(unittest.TestCase):
         self.assertEqual(kept, "It is 8 mm long. I'm in.")
 
     def test_a_seam_has_the_editors_mark(self):
-        verbatim, edited = "So, uh, we, um, left.".split(), "So, we left.".split()
+        verbatim, edited = ["So,", "uh,", "we,", "um,", "left."], ["So,", "we", "left."]
         self.assertEqual(list(seams.find(verbatim, edited)), [(1, 2, ","), (3, 4, "")])

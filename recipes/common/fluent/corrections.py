@@ -8,10 +8,11 @@ from .stumbles import capitalised, ended, filler, repaired
 # These often mean something else, so they announce only a repair that closely matches its slip.
 WEAK_CUES = ["no"] * 4 + ["sorry"] * 5 + ["actually"] * 2 + ["wait", "rather", "excuse me"]
 CUES = ["I mean"] * 9 + ["no wait", "no, wait"] * 3 + [
-    *("wait, no", "wait no", "no, sorry", "sorry, no", "or rather", "correction", "oops", "I meant"),
-    *("sorry, I mean", "sorry, I meant", "no, I mean", "no, I meant", "I meant to say", "oh wait"),
-    *("I should say", "actually, no", "no, actually", "pardon me", "my mistake", "hang on", "oh no"),
-    *("oh sorry", "oops, I mean", "oops, sorry", "no, no", "hold on, no", "wait, I mean", "correction"),
+    *("wait, no", "wait no", "no, sorry", "sorry, no", "or rather", "correction", "oops"),
+    *("I meant", "sorry, I mean", "sorry, I meant", "no, I mean", "no, I meant", "I meant to say"),
+    *("oh wait", "I should say", "actually, no", "no, actually", "pardon me", "my mistake"),
+    *("hang on", "oh no", "oh sorry", "oops, I mean", "oops, sorry", "no, no", "hold on, no"),
+    *("wait, I mean", "correction"),
 ]  # fmt: skip
 # These take a phrase, and not a clause.
 PHRASE_CUES = [

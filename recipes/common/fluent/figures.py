@@ -42,7 +42,9 @@ def spelled(rng: random.Random) -> str:
 def invent(rng: random.Random) -> str:
     """An amount, time, date, year or code."""
     digits = str(rng.randint(1, 10 ** rng.randint(1, 3)))
-    number = rng.choice([digits, digits, spelled(rng), spelled(rng), f"{digits}.{rng.randrange(9)}"])
+    number = rng.choice(
+        [digits, digits, spelled(rng), spelled(rng), f"{digits}.{rng.randrange(9)}"]
+    )
     hour = rng.choice([str(rng.randint(1, 12)), rng.choice(ONES)])
     month, day = rng.choice(MONTHS), ordinal(rng.randint(1, 30))
     year = f"{rng.choice(['nineteen', 'twenty'])} {rng.choice(TENS)} {rng.choice([*ONES, ''])}"

@@ -17,7 +17,9 @@ from .readers import READERS
 
 # The share of the passages in each part.
 PARTS = [0.06, 0.32, 0.31, 0.31]
-SENTENCE_END = re.compile(r"(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St|vs)\.)(?<!Mrs\.)(?<=[.?!]) +(?=[A-Z“\"])")
+SENTENCE_END = re.compile(
+    r"(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St|vs)\.)(?<!Mrs\.)(?<=[.?!]) +(?=[A-Z“\"])"
+)
 FUNCTION_WORDS = "a an the i we he she they it's i'm of and but or with my if are"
 # Edited text has its slips and quoted stumbles, which must not be learnt as fluent.
 STUMBLE = re.compile(

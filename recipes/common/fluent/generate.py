@@ -86,7 +86,11 @@ def main() -> None:
     grammar = Grammar(options.parsed, random.Random(options.seed))
     rarer = {twin: SHARES[twin] / 4 for twin in NEED_PUNCTUATION if options.plain}
     lines = (line(grammar, SHARES | rarer) for _ in range(options.lines))
-    write(options.output, f"spoken{options.seed}-", map(unpunctuate, lines) if options.plain else lines)
+    write(
+        options.output,
+        f"spoken{options.seed}-",
+        map(unpunctuate, lines) if options.plain else lines,
+    )
 
 
 if __name__ == "__main__":

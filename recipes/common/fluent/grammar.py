@@ -101,7 +101,9 @@ class Grammar:
                 first = first[0].lower() + first[1:]
             phrases = [Phrase(*phrase) for phrase in row["phrases"]]
             self.add(Sentence([first, *rest], row["tags"], row["edges"], phrases))
-        self.tag_of = {w: tag for s in self.sentences for w, tag in zip(s.words, s.tags, strict=True)}
+        self.tag_of = {
+            w: tag for s in self.sentences for w, tag in zip(s.words, s.tags, strict=True)
+        }
         self.clauses = [s for s in self.sentences if s.is_one_clause and s.words[-1][-1] == "."]
         self.commands = [s for s in self.clauses if s.tags[0] == "VB"]
         self.by_subject: dict[str, list[Words]] = defaultdict(list)
@@ -110,7 +112,7 @@ class Grammar:
         self.questions = [s for s in self.sentences if s.words[-1].endswith("?")]
 
     def add(self, sentence: Sentence) -> None:
-        if not all(re.search(r"\w", word) for word in sentence.words):
+        if not all(any(map(str.isalnum, word)) for word in sentence.words):
             return
         sentence.phrases = [p for p in sentence.phrases if p.end - p.start <= 5]
         self.sentences.append(sentence)

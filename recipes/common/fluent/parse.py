@@ -70,7 +70,7 @@ def sample(folder: Path, kept_back: set[str]) -> Iterator[tuple[str, bool]]:
 
 
 def main() -> None:
-    import spacy
+    import spacy  # type: ignore[import-not-found,unused-ignore]
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="the output of gather.py")

@@ -55,7 +55,10 @@ def edited_pairs(verbatim: list[str], edited: list[str]) -> Iterator[str]:
     for start, end, mark in find(verbatim, edited):
         before, after = (
             [escape(word) for word in side if not FILLER.fullmatch(plain(word))]
-            for side in (verbatim[max(0, start - WORDS_AROUND) : start], verbatim[end:][:WORDS_AROUND])
+            for side in (
+                verbatim[max(0, start - WORDS_AROUND) : start],
+                verbatim[end:][:WORDS_AROUND],
+            )
         )
         fillers = [f"{{F {word.rstrip(',.?!:;…')}}}{mark_of(word)}" for word in verbatim[start:end]]
         closed = [*before[:-1], before[-1].rstrip(",.?!:;…") + mark]
@@ -67,7 +70,11 @@ def generated_pair(text: str, rng: random.Random) -> str:
     words = text.split()
     at = rng.choices(range(1, len(words)), [PAUSE_ODDS if mark_of(w) else 1 for w in words[:-1]])[0]
     marks = [(",", ","), (",", "."), (".", "."), ("", ","), ("", ".")]
-    weights = {"": [12, 2, 1, 2, 1], ",": [16, 2, 0.5, 1, 0.5], ".": [2, 8, 12, 0, 3]}
+    weights: dict[str, list[float]] = {
+        "": [12, 2, 1, 2, 1],
+        ",": [16, 2, 0.5, 1, 0.5],
+        ".": [2, 8, 12, 0, 3],
+    }
     own = mark_of(words[at - 1])
     left, right = rng.choices(marks, weights.get(own, weights[","]))[0]
     after = capitalised(words[at:]) if right == "." else words[at:]

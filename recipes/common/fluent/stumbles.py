@@ -83,7 +83,9 @@ def repetition(grammar: Grammar) -> Words:
 def contraction(grammar: Grammar) -> Words:
     """It, it's here."""
     rng, words = grammar.rng, grammar.sentence().words
-    at = rng.choice([n for n, word in enumerate(words[:-2]) if re.split("['’]", word)[0] in CLITICS])
+    at = rng.choice(
+        [n for n, word in enumerate(words[:-2]) if re.split("['’]", word)[0] in CLITICS]
+    )
     subject = re.split("['’]", words[at])[0]
     if subject == words[at]:
         clitic = {"is": "s", "are": "re", "am": "m", "will": "ll", "have": "ve", "would": "d"}.get(

@@ -9,7 +9,17 @@ from .stumbles import capitalised, ended, hesitate
 CUE_WORD = re.compile(
     r"(no|not|never|nothing|wait|sorry|actually|rather|mean|meant|correction|make|excuse|or)\b"
 )
-GREETINGS = ["hi", "hello", "hey", "dear", "thanks,", "thank you,", "good morning,", "okay,", "yes,"]
+GREETINGS = [
+    "hi",
+    "hello",
+    "hey",
+    "dear",
+    "thanks,",
+    "thank you,",
+    "good morning,",
+    "okay,",
+    "yes,",
+]
 VERBS = ["scratch"] * 4 + "strike cancel forget ignore make change delete".split()
 INTENSIFIERS = "very really so much far way too super many never long".split()
 PARTICLE_VERBS = {
@@ -18,7 +28,13 @@ PARTICLE_VERBS = {
     "for": ["ask what we are looking", "know what it is", "say what you asked"],
     "to": ["ask who we gave it", "know who to talk"],
 }
-AUXILIARY_NEGATIONS = {"can": "can't", "do": "don't", "will": "won't", "are": "aren't", "did": "didn't"}
+AUXILIARY_NEGATIONS = {
+    "can": "can't",
+    "do": "don't",
+    "will": "won't",
+    "are": "aren't",
+    "did": "didn't",
+}
 KEYS = """dot dash slash backslash colon equals plus minus star hash tab enter space underscore
     ampersand pipe left right up down next back zero click tap beep knock bye""".split()
 
@@ -58,7 +74,9 @@ def negated_items(grammar: Grammar) -> Words:
     """A tea, no milk, no sugar."""
     rng, words = grammar.rng, grammar.clause()
     for _ in range(rng.choice([1, 1, 2, 3])):
-        item = uncounted(grammar) if grammar.chance(0.85) else [rng.choice(["wait", "more", "less"])]
+        item = (
+            uncounted(grammar) if grammar.chance(0.85) else [rng.choice(["wait", "more", "less"])]
+        )
         words = [*ended(words, rng.choice([",", ",", ",", " —", "."])), "no", *item]
         if words[-len(item) - 2].endswith("."):
             words[-len(item) - 1] = "No"
@@ -70,7 +88,9 @@ def negated_items(grammar: Grammar) -> Words:
 def contrast(grammar: Grammar) -> Words:
     """On Monday, not on Tuesday."""
     rng, (sentence, phrase, other) = grammar.rng, slip(grammar)
-    link = rng.choice(["not", "not", "or", "or maybe", "and", "then", "rather than", "even", "but not"])
+    link = rng.choice(
+        ["not", "not", "or", "or maybe", "and", "then", "rather than", "even", "but not"]
+    )
     start = rng.choice([phrase.start, *(e for e in sentence.edges if e == phrase.start - 1)])
     again = [*sentence.words[start : phrase.start], *other]
     words = sentence.with_words(phrase, [*ended(sentence.of(phrase), ","), link, *again])
@@ -113,10 +133,14 @@ def aside(grammar: Grammar) -> Words:
     """I can't come, sorry, I have a class. The second clause replaces nothing."""
     rng, first, second = grammar.rng, grammar.sentence().words, grammar.clause()
     cue = rng.choice(
-        ["sorry"] * 5 + ["actually", "{D I mean}"] * 2 + ["no, wait", "no", "wait", "excuse me", "oops"]
+        ["sorry"] * 5
+        + ["actually", "{D I mean}"] * 2
+        + ["no, wait", "no", "wait", "excuse me", "oops"]
     )
     if grammar.chance(0.55):
-        first = rng.choice(grammar.by_subject[rng.choice(["I", "I", "I", "we", "we", "it", "the", "she"])])
+        first = rng.choice(
+            grammar.by_subject[rng.choice(["I", "I", "I", "we", "we", "it", "the", "she"])]
+        )
         second = rng.choice(grammar.by_subject[subject(first)])
     if grammar.chance(0.45):
         shared = grammar.phrase("PP", "DATE")
@@ -160,7 +184,9 @@ def waiting(grammar: Grammar) -> Words:
 def definition(grammar: Grammar) -> Words:
     """By soon I mean before Friday."""
     rng = grammar.rng
-    term = rng.choice([grammar.phrase("NP", "JJ", "NN", "RB"), [rng.choice(["that", "we", "this"])]])
+    term = rng.choice(
+        [grammar.phrase("NP", "JJ", "NN", "RB"), [rng.choice(["that", "we", "this"])]]
+    )
     meaning = grammar.phrase("NP", "PP", "JJ", *TIMES)
     meaning = rng.choice([meaning, [*meaning, *grammar.phrase("PP")], grammar.clause()])
     opening = rng.choice(["by", "by", "and by", "when I say", "when I said", "if I say"])
@@ -180,7 +206,11 @@ def literal_verb(grammar: Grammar) -> Words:
     words = [*lead, rng.choice(VERBS), "that"]
     if grammar.chance(0.3):
         words = hesitate(grammar, words, len(lead))
-        return [*words, *ended(grammar.phrase("NN", "JJR", "PP"), ""), *ended(grammar.phrase("DATE", "PP"), ".")]
+        return [
+            *words,
+            *ended(grammar.phrase("NN", "JJR", "PP"), ""),
+            *ended(grammar.phrase("DATE", "PP"), "."),
+        ]
     if grammar.chance(0.4):
         words = [*words[len(lead) * grammar.chance(0.3) :], *grammar.phrase("NN")]
     if grammar.chance(0.5):
@@ -199,9 +229,22 @@ def comment(grammar: Grammar) -> Words:
     remark = rng.choice(
         [
             ["actually", *degree, "than", *grammar.phrase("NP")],
-            ["actually", "a", rng.choice(["bit", "little", "lot"]), *degree, "than", *grammar.phrase("VBN")],
+            [
+                "actually",
+                "a",
+                rng.choice(["bit", "little", "lot"]),
+                *degree,
+                "than",
+                *grammar.phrase("VBN"),
+            ],
             ["actually", *grammar.clause()],
-            ["actually", *grammar.phrase("CD"), "of", rng.choice(["us", "them"]), *grammar.phrase("VBD")],
+            [
+                "actually",
+                *grammar.phrase("CD"),
+                "of",
+                rng.choice(["us", "them"]),
+                *grammar.phrase("VBD"),
+            ],
             ["sorry", rng.choice(["about", "for"]), *grammar.phrase("NP")],
             ["no", rng.choice(["doubt", "matter what", "less", "problem", "worries", "thanks"])],
             [rng.choice(["actually", "sorry", "I mean"])],
@@ -218,16 +261,31 @@ def dashed(grammar: Grammar) -> Words:
         sentence = rng.choice(grammar.commands)
         phrase = grammar.slot(sentence, "NP")
         again = sentence.with_words(phrase, grammar.like(sentence.of(phrase), phrase))
-        return [rng.choice(["don't", "do not", "never"]), *ended(again[: rng.choice([len(again), max(2, len(again) - len(sentence.words) + phrase.end)])], dash), *sentence.words]
+        return [
+            rng.choice(["don't", "do not", "never"]),
+            *ended(
+                again[
+                    : rng.choice(
+                        [len(again), max(2, len(again) - len(sentence.words) + phrase.end)]
+                    )
+                ],
+                dash,
+            ),
+            *sentence.words,
+        ]
     if grammar.chance(0.1):
         named = ["the", rng.choice(["correction", "wait", "mistake"])]
         sentence = sentence.holding(phrase, named, "NN", "NP")
         phrase = sentence.phrases[0]
     noun = sentence.of(phrase)
-    lead = rng.choice([["any"], ["every"], ["a", *grammar.phrase("JJ")], ["the", *grammar.phrase("JJ")]])
+    lead = rng.choice(
+        [["any"], ["every"], ["a", *grammar.phrase("JJ")], ["the", *grammar.phrase("JJ")]]
+    )
     closing = dash if phrase.end < len(sentence.words) else "."
     lead = ["the", rng.choice(["only", "very", "same", "last"])] if grammar.chance(0.2) else lead
-    tail = rng.choice([[], [], grammar.phrase("PP"), [rng.choice(["we", "I", "they"]), *grammar.phrase("VBD")]])
+    tail = rng.choice(
+        [[], [], grammar.phrase("PP"), [rng.choice(["we", "I", "they"]), *grammar.phrase("VBD")]]
+    )
     gloss = ended([*lead, rng.choice([noun[-1], noun[-1], "one"]), *tail], closing)
     return [*ended(sentence.words[: phrase.end], dash), *gloss, *sentence.words[phrase.end :]]
 
@@ -279,7 +337,14 @@ def grammatical_double(grammar: Grammar) -> Words:
             [who, rng.choice(["do do", "had had", "gave her her"]), *thing],
             [opening, who, command[0] + ",", *command],
             [opening, who, "will,", who, "will", *command],
-            ["the", rng.choice(["thing", "question", "point"]), "is,", "is", "it", *ended(thing, "?")],
+            [
+                "the",
+                rng.choice(["thing", "question", "point"]),
+                "is,",
+                "is",
+                "it",
+                *ended(thing, "?"),
+            ],
         ]
     )
 
@@ -291,12 +356,18 @@ def balanced(grammar: Grammar) -> Words:
     degrees = [rng.choice([["more"], ["less"], grammar.phrase("JJR", "RBR")]) for _ in range(2)]
     verbs = [rng.choice(grammar.commands).words[: rng.randint(1, 3)] for _ in range(2)]
     halves = [["the", *degree, who, *verb] for degree, verb in zip(degrees, verbs, strict=True)]
-    auxiliary, some = rng.choice(list(AUXILIARY_NEGATIONS)), rng.choice(["some", "some people", who])
+    auxiliary, some = (
+        rng.choice(list(AUXILIARY_NEGATIONS)),
+        rng.choice(["some", "some people", who]),
+    )
     apology = rng.choice(["I am sorry", "I'm sorry", "I'm so sorry", "we are sorry"])
     return rng.choice(
         [
             [*ended(halves[0], ","), *ended(halves[1], ".")],
             [some, auxiliary + ",", some, *ended([AUXILIARY_NEGATIONS[auxiliary]], ".")],
-            [apology + rng.choice(["", "", ","]), *rng.choice(grammar.by_subject[subject(apology.split())])],
+            [
+                apology + rng.choice(["", "", ","]),
+                *rng.choice(grammar.by_subject[subject(apology.split())]),
+            ],
         ]
     )
