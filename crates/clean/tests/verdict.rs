@@ -65,11 +65,23 @@ fn what_would_lose_meaning_is_reported_with_its_reason_and_stays() {
             "[ I don't + I ] want it
              [ no, I + I ] don't
              It is [ {W non-} + ] stick, and we {W didn't-}
+             [ Some can, + some can't ].
+             Don't [ go up -- + go down ].
+             [ I can't pay, + {E sorry}, I can wait ].
              The box [ holds + {E no} ] apples.
              It took [ me, + {E actually no} time ].
              we aim at [ causing + {E no} harm ]",
         ),
-        (Keep::Name, "a dog in [ Bora + Bora ]\nWe met [ in Leeds, + in York ]."),
+        (
+            Keep::Name,
+            "a dog in [ Bora + Bora ]
+             We met [ in Leeds, + in York ].
+             Ask for Ida [ Lund, + {E I mean} Kay Moss ].",
+        ),
+        (
+            Keep::Grammar,
+            "Go on [ Monday, + {E I mean} today ].\nTake the [ bus, + {E sorry}, a cab ].",
+        ),
         (Keep::Sentence, "I like [ it. + It ] works.\nWe ate [ outside. We sat + we sat ] down."),
         (
             Keep::Word,
@@ -77,6 +89,7 @@ fn what_would_lose_meaning_is_reported_with_its_reason_and_stays() {
              Get a {W B-} or go {W gluten-} free.
              We want {W jam}, and got [ an {W A-} + ] in art and maths.
              We had to throw it {W out-}
+             {F Umar} came.
              {F Er} is the symbol for erbium.
              {F うーんと}伸びをした
              えんぴつ、{W けしごむ}、のり。{F あ}、{W い}、{F う}、{F え}、お

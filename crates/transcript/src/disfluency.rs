@@ -107,6 +107,8 @@ pub enum Keep {
     Code,
     /// It may be a whole word.
     Word,
+    /// The words on either side of it could not follow each other.
+    Grammar,
     /// It holds the end of a finished sentence.
     Sentence,
 }

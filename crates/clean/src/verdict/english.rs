@@ -36,6 +36,7 @@ pub(super) fn verdict(finding: &Finding) -> Verdict {
         _ if is_whole_word(finding) => Verdict::Keep(Keep::Word),
         _ if splits_run(finding, is_number) => Verdict::Keep(Keep::Number),
         _ if splits_run(finding, is_proper) => Verdict::Keep(Keep::Name),
+        _ if strands_function_word(finding) => Verdict::Keep(Keep::Grammar),
         _ if finding.is_announced() => Verdict::Safe,
         _ if loses_name(finding) => Verdict::Keep(Keep::Name),
         _ if loses_sentence_end(finding) => Verdict::Keep(Keep::Sentence),
@@ -155,14 +156,36 @@ fn loses_negation(finding: &Finding) -> bool {
     !is_explicit && (loses_no || finding.loses(is_negation))
 }
 
-/// Whether a negation would come to govern other words, as in "don't use that -- use this".
+/// Whether a negation would come to govern other words, as in "don't use that -- use this" and
+/// "some can, some can't".
 fn moves_negation(finding: &Finding) -> bool {
     let Finding { line, tokens, .. } = finding;
-    let is_again =
-        |(said, again): (&str, &str)| again.eq_ignore_ascii_case(said) || said.ends_with('-');
-    let is_repeated = finding.words(tokens).zip(finding.words(&finding.repair)).all(is_again);
+    let pairs = || finding.words(tokens).zip(finding.words(&finding.repair));
+    let is_repeated =
+        pairs().all(|(said, again)| again.eq_ignore_ascii_case(said) || said.ends_with('-'));
     let follows_negation = line.is_joined(tokens.start) && is_negation(finding.previous());
-    follows_negation && tokens.len() > 1 && !is_repeated && finding.interregnum.is_empty()
+    let gains_negation = line.gap(tokens.end).contains(',')
+        && pairs().any(|(_, again)| is_negation(again))
+        && !finding.words(tokens).any(is_negation);
+    (follows_negation || gains_negation)
+        && tokens.len() > 1
+        && !is_repeated
+        && finding.interregnum.is_empty()
+}
+
+/// Whether a correction would leave behind an article or preposition that its repair cannot
+/// follow: "on Monday, I mean today".
+fn strands_function_word(finding: &Finding) -> bool {
+    static ADVERBS: Words = Words::new("today tomorrow tonight yesterday now");
+    static DETERMINERS: Words = Words::new("a an the my your his our their its");
+    let (previous, next) = (finding.previous(), finding.next());
+    let needs_noun =
+        is_one_of(previous, &["on", "in", "at"]) && !PREPOSITIONS.contains(finding.first());
+    let is_stranded = needs_noun
+        && (ADVERBS.contains(next) || PREPOSITIONS.contains(next))
+        && !ADVERBS.contains(finding.first())
+        || DETERMINERS.contains(previous) && DETERMINERS.contains(next);
+    finding.is_announced() && finding.line.is_joined(finding.tokens.start) && is_stranded
 }
 
 /// Whether it is only the end of a name or number, all of which the repair replaces: the "Lund"

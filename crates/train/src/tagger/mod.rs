@@ -63,6 +63,8 @@ struct Parts {
     dictionary: Option<PathBuf>,
     /// The folder of a fine-tuned text encoder, for the input `encoder`.
     encoder: Option<PathBuf>,
+    /// An ancestor of the `--init` model, which `keep-init` keeps in its place.
+    ancestor: Option<PathBuf>,
 }
 
 impl Parts {
@@ -167,7 +169,9 @@ pub(crate) fn train(recipe: &Recipe, job: &Job) -> Result<ModelFile<'static>, Er
         &job.output.join(crate::checkpoint::FILE_NAME),
         fingerprint,
     )?;
-    let best = match start.filter(|_| settings.keep_init > 0.0) {
+    let load = |file: &ModelFile<'_>, part: &str| Tagger::load(file, part, Precision::default());
+    let ancestor = settings.parts.ancestor.as_ref().map(|path| read_part(path, Tagger::NAME, load));
+    let best = match ancestor.transpose()?.or(start).filter(|_| settings.keep_init > 0.0) {
         Some(start) => {
             learner.tagger.params_mut().blend(start.params(), settings.keep_init);
             learner.evaluate()?
