@@ -24,7 +24,7 @@ pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
         if rest.is_empty() {
             return None;
         }
-        let end = rest.bytes().position(|byte| byte == b'\n' || byte == b'\r');
+        let end = memchr::memchr2(b'\n', b'\r', rest.as_bytes());
         let (line, after) = rest.split_at(end.unwrap_or(rest.len()));
         rest = &after[line_end(after).len()..];
         Some(line)
@@ -66,4 +66,12 @@ pub(crate) fn seconds(source: &str, field: &str) -> Result<f64, Fault> {
 /// An interval that does not run backwards, as recognisers' sometimes do.
 pub(crate) fn interval(start: f64, end: f64) -> Interval {
     Interval { start, end: end.max(start) }
+}
+
+/// The seconds in `01:02:03,456` or `02:03.456`.
+pub(crate) fn clock(text: &str) -> Option<f64> {
+    let is_clock = (1..=2).contains(&text.matches(':').count()) && !text.contains('-');
+    text.split(':')
+        .try_fold(0.0, |total, part| Some(total * 60.0 + number(part)?))
+        .filter(|_| is_clock)
 }

@@ -3,6 +3,7 @@
 use yodomi_formats::{Document, Parts, ReadOptions, Shard};
 
 use crate::clean::assert_cleans;
+use crate::read::summary;
 use crate::{cleaned, read};
 
 /// How many lines each paragraph has.
@@ -38,6 +39,12 @@ fn a_wrapped_paragraph_is_cleaned_as_one_line() {
     assert_eq!(
         paragraphs("Dear Ana,\nThe parcel that you sent me in May\ncame today.\nBest,\nBo"),
         [1, 2, 1, 1]
+    );
+    assert_eq!(
+        paragraphs(
+            "We would like to take the train to\nthe coast, but if it is too late, -\nWell, we stay."
+        ),
+        [3]
     );
     assert_eq!(paragraphs("> We would like to take the train to\n> Boston on Friday."), [2]);
     assert_eq!(paragraphs("今日は朝から電車に乗って東京の図書\n館に行きました。"), [2]);
@@ -114,6 +121,7 @@ fn no_empty_tag_is_left() {
 
 #[test]
 fn a_sentence_whose_words_light_up_is_cleaned_alike_in_each_cue() {
+    assert_eq!(summary(srt(&["<u>we</u>\ngo", "we\n<u>go</u>"])), ["? 0.0-1.9 we\ngo"]);
     assert_cleans(
         &srt(&[
             "<u>Um,</u> go go on",

@@ -142,6 +142,18 @@ fn speechmatics_lists_punctuation_as_words() {
 }
 
 #[test]
+fn a_copy_with_fillers_is_read_before_one_without() {
+    assert_cleans(
+        r#"{"NBest": [{"Lexical": "um we go", "Display": "We go."}]}"#,
+        r#"{"NBest": [{"Lexical": "we go", "Display": "We go."}]}"#,
+    );
+    assert_cleans(
+        r#"{"text": "We go.", "words": [{"word": "we"}, {"word": "uh"}, {"word": "go"}]}"#,
+        r#"{"text": "We go.", "words": [{"word": "we"}, {"word": "go"}]}"#,
+    );
+}
+
+#[test]
 fn results_that_are_no_copies_are_each_cleaned() {
     assert_cleans(
         r#"{"a.wav": {"text": "um we go"}, "b.wav": {"text": "uh they stay"}}"#,
@@ -150,6 +162,14 @@ fn results_that_are_no_copies_are_each_cleaned() {
     assert_cleans(
         r#"{"agent": [{"text": "um we go"}], "caller": [{"text": "uh they stay"}]}"#,
         r#"{"agent": [{"text": "we go"}], "caller": [{"text": "they stay"}]}"#,
+    );
+}
+
+#[test]
+fn punctuation_moves_between_segments_in_their_words_too() {
+    assert_cleans(
+        r#"{"segments": [{"text": "Go,", "words": [{"word": "Go,"}]}, {"text": "um.", "words": [{"word": "um."}]}]}"#,
+        r#"{"segments": [{"text": "Go.", "words": [{"word": "Go."}]}, {"text": "", "words": []}]}"#,
     );
 }
 
