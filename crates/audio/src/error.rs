@@ -19,6 +19,12 @@ pub struct Error {
 pub enum Cause {
     #[error("{0}")]
     Io(std::io::Error),
+    #[error(
+        "cannot use a temporary file in {}, which TMPDIR can change: {}",
+        std::env::temp_dir().display(),
+        .0.kind()
+    )]
+    Temporary(std::io::Error),
     #[error("there is no audio in it")]
     Empty,
     #[error("the file is cut off before its audio begins")]

@@ -1,7 +1,7 @@
 //! An open recording.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -24,11 +24,12 @@ impl Recording {
     /// If the file is unreadable, empty, or not audio of a known format.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let file = File::open(path).and_then(|file| {
+        let open = || {
+            let file = File::open(path)?;
             // A named pipe cannot be sought in.
-            if file.metadata()?.is_file() { Ok(file) } else { spool(file) }
-        });
-        Self::new(path.display().to_string(), file.map_err(Cause::Io))
+            if file.metadata()?.is_file() { Ok(file) } else { spooled(file) }
+        };
+        Self::new(path.display().to_string(), open())
     }
 
     /// Reads a recording from a stream such as standard input, by way of a temporary file.
@@ -36,7 +37,15 @@ impl Recording {
     /// # Errors
     /// As for [`open`](Self::open).
     pub fn from_reader(name: &str, reader: impl io::Read) -> Result<Self, Error> {
-        Self::new(name.to_owned(), spool(reader).map_err(Cause::Io))
+        Self::new(name.to_owned(), spooled(reader))
+    }
+
+    /// Reads a file that is open already, and is called `name`.
+    ///
+    /// # Errors
+    /// As for [`open`](Self::open).
+    pub fn from_file(name: &str, file: File) -> Result<Self, Error> {
+        Self::new(name.to_owned(), Ok(file))
     }
 
     /// Runs a shell command that writes a recording to its standard output, as a `wav.scp` entry
@@ -125,16 +134,29 @@ impl Recording {
     }
 }
 
-fn spool(mut reader: impl io::Read) -> io::Result<File> {
-    let mut file = tempfile::tempfile()?;
-    io::copy(&mut reader, &mut file)?;
+/// Copies a stream into a `temporary` file.
+///
+/// # Errors
+/// [`Cause::Io`] if the stream fails, and [`Cause::Temporary`] if the file does.
+pub fn spool<F: io::Write>(reader: impl io::Read, temporary: io::Result<F>) -> Result<F, Cause> {
+    let mut file = temporary.map_err(Cause::Temporary)?;
+    let mut reader = BufReader::with_capacity(1 << 16, reader);
+    while let bytes @ [_, ..] = reader.fill_buf().map_err(Cause::Io)? {
+        file.write_all(bytes).map_err(Cause::Temporary)?;
+        let count = bytes.len();
+        reader.consume(count);
+    }
     Ok(file)
+}
+
+fn spooled(reader: impl io::Read) -> Result<File, Cause> {
+    spool(reader, tempfile::tempfile())
 }
 
 /// Returns a temporary file with the command's output.
 fn run(command: &str) -> Result<File, Cause> {
     let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
-    let file = tempfile::tempfile()?;
+    let file = tempfile::tempfile().map_err(Cause::Temporary)?;
     let output = Command::new(shell)
         .args([flag, command])
         .stdin(Stdio::null())
