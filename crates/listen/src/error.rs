@@ -23,6 +23,15 @@ pub enum Error {
         /// How much of the transcript was heard, from 0 to 1.
         share: f32,
     },
+    /// Neither recogniser hears a word.
+    #[error(
+        "no speech can be made out in {recording}: it is silent or too noisy, \
+         or the transcript belongs to another recording"
+    )]
+    NoSpeech {
+        /// Its name.
+        recording: String,
+    },
     /// The transcript is in neither English nor Japanese.
     #[error("only English and Japanese transcripts can be aligned; --lang overrides the language")]
     WrittenLanguage,

@@ -23,8 +23,6 @@ const FURTHEST: usize = 3 * TICKS_PER_SECOND;
 const WINDOW: usize = 29 * TICKS_PER_SECOND;
 const RUN_UP: usize = 5 * TICKS_PER_SECOND;
 const RUN_ON: usize = 2 * TICKS_PER_SECOND;
-/// With more stray letters than this, a gap is a passage, in which Whisper would lose its place.
-const MOST_STRAY_LETTERS: usize = 16;
 
 /// A sound between words that may be a filler.
 pub(crate) struct Candidate {
@@ -119,26 +117,20 @@ fn evidence(heard: &Heard, sound: &Burst, lang: Lang) -> f32 {
 }
 
 impl Session<'_> {
-    /// Each candidate that is likelier a filler than not, with its probability.
+    /// Each candidate that is likelier a filler than not, with its probability. Whisper would lose
+    /// its place in a gap that `is_passage`, so it never reads across one.
     pub fn judge(
         &mut self,
         timeline: &Timeline<'_>,
+        is_passage: &[bool],
         mut candidates: Vec<Candidate>,
         lang: Lang,
     ) -> Result<Vec<(Candidate, f32)>, Error> {
-        let is_passage: Vec<bool> = (timeline.gaps.iter())
-            .map(|gap| {
-                self.heard
-                    .letters(gap.end.min(gap.start) / 2..gap.start / 2)
-                    .nth(MOST_STRAY_LETTERS)
-                    .is_some()
-            })
-            .collect();
         candidates.retain(|Candidate { gap, ticks, evidence }| {
             let Gap { end, start, .. } = timeline.gaps[*gap];
             let is_near = *gap > 0 && ticks.start < end + FURTHEST
                 || gap + 1 < is_passage.len() && start < ticks.end + FURTHEST;
-            *evidence > HOPELESS && ticks.len() >= SHORTEST && is_near && !is_passage[*gap]
+            *evidence > HOPELESS && ticks.len() >= SHORTEST && is_near
         });
 
         // Each window's first word, frames and candidates.
@@ -165,7 +157,7 @@ impl Session<'_> {
         }
 
         let whisper = self.whisper;
-        let verdicts = self.decode("finding fillers", &windows, |window, decoding| {
+        let verdicts = self.decode("finding fillers", &windows, |_, window, decoding| {
             let (mut reader, mut word) = (Reader::new(whisper, decoding, lang), firsts[window]);
             let mut verdicts = Vec::new();
             for rivals in groups[window].chunk_by(|a, b| a.gap == b.gap) {

@@ -203,6 +203,12 @@ impl Heard {
         })
     }
 
+    /// How many of some frames have a voice that stands out from the background. Unlike wav2vec2's
+    /// letters, this holds up in noise, but music can have it too.
+    pub fn voiced(&self, frames: Range<usize>) -> usize {
+        frames.filter(|&frame| self.voice[2 * frame].is_spoken()).count()
+    }
+
     /// The English that wav2vec2 would write by itself.
     pub fn hypothesis(&self) -> Hypothesis {
         let letters = self.letters(0..self.frames.len());

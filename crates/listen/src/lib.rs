@@ -45,6 +45,10 @@ fn least_share(lang: Lang, clarity: f32) -> f32 {
     }
 }
 
+/// A sentence or two have too few words for that share to mean much. Their letters are compared
+/// instead, of which unrelated sentences share about a quarter.
+const LEAST_LIKENESS: f32 = 0.45;
+
 /// The pretrained models. It is immutable, and threads can share it.
 pub struct Listener {
     speller: Speller,
@@ -115,11 +119,12 @@ impl Listener {
         log::debug!(
             "Whisper hears {share:.2} of the transcript, and wav2vec2 {clarity:.2} of Whisper's"
         );
-        if share < least_share(lang, clarity) {
-            return Err(Error::OtherRecording {
-                recording: session.recording.name().to_owned(),
-                share,
-            });
+        if share < least_share(lang, clarity) && aligner.likeness() < LEAST_LIKENESS {
+            let recording = session.recording.name().to_owned();
+            if written.is_empty() {
+                return Err(Error::NoSpeech { recording });
+            }
+            return Err(Error::OtherRecording { recording, share });
         }
         let alignment = match lang {
             Lang::En => aligner.best().0,
@@ -140,10 +145,15 @@ impl Listener {
         lang: Option<Lang>,
     ) -> Result<Vec<Utterance>, Error> {
         let mut session = self.begin(recording, channel)?;
-        let Some(lang) = lang.map_or_else(|| session.language(), |lang| Ok(Some(lang)))? else {
-            return Ok(Vec::new());
+        let lang = lang.map_or_else(|| session.language(), |lang| Ok(Some(lang)))?;
+        let mut utterances = match lang {
+            Some(lang) => transcribe::utterances(&session.transcribe(lang)?, lang),
+            None => Vec::new(),
         };
-        let mut utterances = transcribe::utterances(&session.transcribe(lang)?, lang);
+        let Some(lang) = lang.filter(|_| !utterances.is_empty()) else {
+            log::warn!("{}: no speech can be made out in it", session.recording.name());
+            return Ok(utterances);
+        };
         let (words, unneeded) = (self.spell(&utterances), Hypothesis::new(lang));
         let alignment = session.aligner(&utterances, &words, &unneeded).near_stated_times();
         session.finish(&mut utterances, &words, &alignment, lang)?;

@@ -55,6 +55,10 @@ impl Voice {
     pub fn is_voiced(&self) -> bool {
         self.has_pitch() || self.is_vowel
     }
+
+    pub fn is_spoken(&self) -> bool {
+        self.level > AUDIBLE && self.is_voiced()
+    }
 }
 
 /// What the voice is doing in a frame, whatever its letters.
@@ -74,7 +78,7 @@ pub(crate) fn textures(ticks: &[Voice]) -> Vec<Texture> {
         |pair: &[Voice]| if peak(pair) < AUDIBLE { Texture::Quiet } else { Texture::Changing };
     let mut textures: Vec<Texture> = ticks.chunks(2).map(quiet).collect();
     for (frame, run) in ticks.windows(HELD).step_by(2).enumerate() {
-        let voiced = run.iter().filter(|tick| tick.level > AUDIBLE && tick.is_voiced()).count();
+        let voiced = run.iter().filter(|tick| tick.is_spoken()).count();
         let thirds = || run.chunks(HELD / 3).map(mean_shape);
         if 10 * voiced >= 9 * HELD
             && thirds().all(|a| thirds().all(|b| distance(&a, &b) < HELD_CHANGE))

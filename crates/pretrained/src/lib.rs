@@ -8,13 +8,15 @@
 #![cfg_attr(not(feature = "speech"), allow(dead_code))]
 
 mod attention;
+#[cfg(feature = "speech")]
+mod download;
 mod encoder;
 mod error;
-#[cfg(feature = "speech")]
-mod fetch;
 mod layers;
 #[cfg(feature = "speech")]
 mod releases;
+#[cfg(feature = "speech")]
+mod store;
 mod text;
 #[cfg(feature = "speech")]
 mod wav2vec2;
@@ -29,8 +31,8 @@ pub use text::TextEncoder;
 pub use weights::{Part, Safetensors, Weights};
 #[cfg(feature = "speech")]
 pub use {
-    fetch::Store,
     releases::Release,
+    store::Store,
     wav2vec2::Wav2Vec2,
-    whisper::{Decoding, Whisper, WhisperEncoder},
+    whisper::{Decoding, Guide, Segment, Whisper, WhisperEncoder},
 };

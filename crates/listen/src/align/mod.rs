@@ -34,6 +34,8 @@ const CLEARLY_BETTER: f32 = 0.08;
 const CHANCE: f32 = 1.0;
 /// Fewer letters than this in a row match by chance.
 const SHORTEST_PHRASE: usize = 7;
+/// The characters of a short transcript.
+const MOST_COMPARED: usize = 120;
 
 /// A transcript's words, and what was heard.
 #[derive(Clone, Copy)]
@@ -185,6 +187,19 @@ impl Aligner<'_> {
         let heard = (self.hypothesis.characters.len() as f32 / written as f32).clamp(0.25, 1.0);
         let anchors = anchors::find(&forms, self.hypothesis, &(0..self.frames.len()));
         anchors.len() as f32 / (heard * forms.len() as f32).max(1.0)
+    }
+
+    /// How alike the characters of a short transcript and of the hypothesis are, from 0 to 1.
+    /// A long one gets 0.
+    pub fn likeness(self) -> f32 {
+        let spelled = self.words.iter().filter(|word| !word.is_filled_pause());
+        let written: Vec<char> = spelled.flat_map(|word| word.form.chars()).collect();
+        let heard = &self.hypothesis.characters;
+        let longer = written.len().max(heard.len());
+        if !(1..=MOST_COMPARED).contains(&longer) {
+            return 0.0;
+        }
+        1.0 - strsim::generic_levenshtein(&written, heard) as f32 / longer as f32
     }
 }
 

@@ -1,5 +1,6 @@
 //! From the letters of words to the times of tokens and fillers.
 
+mod doubts;
 mod written;
 
 use std::ops::Range;
@@ -42,15 +43,23 @@ impl Session<'_> {
         lang: Lang,
     ) -> Result<(), Error> {
         let mut timeline = Timeline::new(utterances, words, alignment, &self.heard);
+        let passages: Vec<bool> =
+            timeline.gaps.iter().map(|gap| doubts::is_passage(&self.heard, gap)).collect();
+        let guesses = timeline.guesses(&self.heard);
+        timeline.report(self.recording.name(), &passages, &guesses);
         let mut candidates = Vec::new();
         for (gap, Gap { sounds, .. }) in timeline.gaps.iter().enumerate() {
-            candidates.extend(fillers::candidates(&self.heard, gap, sounds, lang));
+            let beside = &guesses[gap.saturating_sub(1)..guesses.len().min(gap + 1)];
+            if !passages[gap] && !beside.contains(&true) {
+                candidates.extend(fillers::candidates(&self.heard, gap, sounds, lang));
+            }
         }
         timeline.place_written_fillers(alignment, &mut candidates);
-        let fillers = self.judge(&timeline, candidates, lang)?;
+        let fillers = self.judge(&timeline, &passages, candidates, lang)?;
         fillers.iter().for_each(|(filler, _)| timeline.make_room(filler));
         let fillers: Vec<_> =
             fillers.iter().filter_map(|(filler, p)| timeline.as_disfluency(filler, *p)).collect();
+        timeline.withdraw(&guesses);
         let times = timeline.times(alignment);
 
         utterances.iter_mut().for_each(|utterance| utterance.disfluencies.clear());
@@ -152,6 +161,15 @@ impl<'a> Timeline<'a> {
     fn stated(&self, word: usize, alignment: &Alignment) -> Option<Interval> {
         let (word, utterance) = (&self.words[word], &self.utterances[self.words[word].utterance]);
         utterance.time_of(&word.tokens).or(utterance.time).filter(|_| alignment.is_timed)
+    }
+
+    /// Leaves the words that are `guesses` only a start, so that nothing is cut by their times.
+    /// The transcript's own times are no guess.
+    fn withdraw(&mut self, guesses: &[bool]) {
+        let guessed = self.order.iter().zip(guesses).filter(|&(_, &is_guess)| is_guess);
+        for (&word, _) in guessed.filter(|_| !self.is_tight) {
+            self.ticks[word].iter_mut().for_each(|ticks| ticks.end = ticks.start);
+        }
     }
 
     /// Takes a filler's ticks from the words that it joins.

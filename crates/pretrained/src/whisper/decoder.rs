@@ -86,18 +86,70 @@ impl Decoder {
             Memory::new(rows.values(), 2 * width, width, heads, self.precision)
         };
         let audio = self.layers.iter().map(memory).collect();
-        Decoding { decoder: self, audio, past: vec![Vec::new(); layers], length: 0 }
+        let past = Past { layers: vec![Vec::new(); layers], length: 0 };
+        Decoding { decoder: self, audio, past }
     }
+
+    /// Adds an equal share of `tokens` to each of `pasts`. It returns `[pasts, vocabulary]`: the
+    /// probability of each token being the next.
+    fn advance(&self, audio: &[Memory], pasts: &mut [Past], tokens: &[u32]) -> Matrix {
+        let Shape { width, heads, .. } = self.shape;
+        let count = tokens.len() / pasts.len();
+        let mut x = Vec::new();
+        for (past, tokens) in pasts.iter_mut().zip(tokens.chunks(count)) {
+            for &token in tokens {
+                let embedding = &self.embeddings[token as usize * width..][..width];
+                let position = self.positions.row(past.length);
+                x.extend(position.iter().zip(embedding).map(|(x, value)| x + value.to_f32()));
+                past.length += 1;
+            }
+        }
+        for (index, (layer, audio)) in self.layers.iter().zip(audio).enumerate() {
+            let projected = layer.own.project(&x);
+            let mut attended = Vec::new();
+            for (past, rows) in pasts.iter_mut().zip(projected.values().chunks(3 * width * count)) {
+                past.layers[index].extend(rows);
+                attended.extend(attend_to_past(&past.layers[index], width, heads, count));
+            }
+            layer.own.add_attended(&attended, &mut x);
+
+            let (mut normalised, mut heard) = (x.clone(), vec![0.0; x.len()]);
+            layer.cross_norm.apply(&mut normalised);
+            audio.attend(layer.queries.apply(&normalised).values(), width, &mut heard);
+            layer.cross_output.add_to(&heard, &mut x);
+
+            layer.own.feed_forward(&mut x);
+        }
+        let last = x.chunks(width).skip(count - 1).step_by(count);
+        let mut last = last.collect::<Vec<_>>().concat();
+        self.norm.apply(&mut last);
+        let mut p = self.head.apply(&last);
+        yodomi_ops::vectorise(
+            #[inline(always)]
+            || {
+                for row in p.values_mut().chunks_exact_mut(self.token_count()) {
+                    vector::softmax(row);
+                }
+            },
+        );
+        p
+    }
+}
+
+/// What the decoder keeps of the tokens that it has read.
+#[derive(Clone, Default)]
+pub(super) struct Past {
+    /// For each layer, each token's queries, keys and values.
+    layers: Vec<Vec<f32>>,
+    length: usize,
 }
 
 /// Whisper part of the way through the text of one stretch of audio.
 pub struct Decoding<'a> {
     decoder: &'a Decoder,
-    /// For each layer, the audio's keys and values,
+    /// For each layer, the audio's keys and values.
     audio: Vec<Memory>,
-    /// and each token's queries, keys and values.
-    past: Vec<Vec<f32>>,
-    length: usize,
+    pub(super) past: Past,
 }
 
 impl Decoding<'_> {
@@ -106,46 +158,25 @@ impl Decoding<'_> {
 
     /// How many tokens it has read.
     pub fn position(&self) -> usize {
-        self.length
+        self.past.length
     }
 
     /// Forgets the tokens from `position` on.
     pub fn rewind(&mut self, position: usize) {
-        self.length = self.length.min(position);
-        let values = self.length * 3 * self.decoder.shape.width;
-        self.past.iter_mut().for_each(|past| past.truncate(values));
+        self.past.length = self.past.length.min(position);
+        let values = self.past.length * 3 * self.decoder.shape.width;
+        self.past.layers.iter_mut().for_each(|past| past.truncate(values));
     }
 
     /// Reads at least one more token, and gives the probability of each token being the next.
     /// It panics past [`Decoding::MOST_TOKENS`].
     pub fn read(&mut self, tokens: &[u32]) -> Vec<f32> {
-        let Decoder { shape: Shape { width, heads, .. }, embeddings, positions, .. } = self.decoder;
-        let mut x = positions.slice(self.length..self.length + tokens.len()).to_vec();
-        for (x, &token) in x.chunks_exact_mut(*width).zip(tokens) {
-            let embedding = &embeddings[token as usize * width..][..*width];
-            x.iter_mut().zip(embedding).for_each(|(x, value)| *x += value.to_f32());
-        }
-        self.length += tokens.len();
-        for ((layer, audio), past) in
-            self.decoder.layers.iter().zip(&self.audio).zip(&mut self.past)
-        {
-            past.extend(layer.own.project(&x).values());
-            layer.own.add_attended(&attend_to_past(past, *width, *heads, tokens.len()), &mut x);
+        let past = std::slice::from_mut(&mut self.past);
+        self.decoder.advance(&self.audio, past, tokens).values().to_vec()
+    }
 
-            let (mut normalised, mut heard) = (x.clone(), vec![0.0; x.len()]);
-            layer.cross_norm.apply(&mut normalised);
-            audio.attend(layer.queries.apply(&normalised).values(), *width, &mut heard);
-            layer.cross_output.add_to(&heard, &mut x);
-
-            layer.own.feed_forward(&mut x);
-        }
-        let last = &mut x[(tokens.len() - 1) * width..];
-        self.decoder.norm.apply(last);
-        let mut p = self.decoder.head.apply(last).values().to_vec();
-        yodomi_ops::vectorise(
-            #[inline(always)]
-            || vector::softmax(&mut p),
-        );
-        p
+    /// Reads one token after each of `pasts`, in one pass over the weights.
+    pub(super) fn read_each(&self, pasts: &mut [Past], tokens: &[u32]) -> Matrix {
+        self.decoder.advance(&self.audio, pasts, tokens)
     }
 }

@@ -1,8 +1,10 @@
 //! Multilingual Whisper, of any size.
 
+mod beam;
 mod decoder;
 mod encoder;
 mod mel;
+mod timestamps;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -13,9 +15,11 @@ use yodomi_ops::Precision;
 
 use crate::weights::read_json;
 use crate::{Error, Safetensors};
+pub use beam::Guide;
 use decoder::Decoder;
 pub use decoder::Decoding;
 pub use encoder::WhisperEncoder;
+pub use timestamps::Segment;
 
 const EPSILON: f32 = 1e-5;
 
@@ -78,7 +82,8 @@ impl Whisper {
             .chain([controls.no_timestamps_token_id, controls.task_to_id.transcribe]);
         let mut ids =
             named.chain(controls.lang_to_id.values().chain(&controls.suppress_tokens).copied());
-        if ids.any(|id| id as usize >= decoder.token_count()) {
+        let is_ordered = eos_token_id < controls.no_timestamps_token_id;
+        if !is_ordered || ids.any(|id| id as usize >= decoder.token_count()) {
             return Err(Error::file(folder, "its tokens and its weights are not of one model"));
         }
         Ok(Self { encoder: WhisperEncoder::load(folder, precision)?, decoder, tokenizer, controls })
@@ -111,29 +116,41 @@ impl Whisper {
         &self,
         decoding: &mut Decoding<'_>,
     ) -> impl Iterator<Item = (&str, f32)> + use<'_> {
-        decoding.rewind(0);
-        let p = decoding.read(&[self.controls.decoder_start_token_id]);
-        decoding.rewind(0);
+        let p = self.first_probabilities(decoding);
         let languages = self.controls.lang_to_id.iter();
         languages.map(move |(name, &id)| (name.trim_matches(['<', '|', '>']), p[id as usize]))
     }
 
-    /// The tokens that ask for a transcript in `language` that goes on in the style of `prompt`.
+    /// The probability that nobody speaks. It leaves `decoding` at its start.
+    pub fn no_speech(&self, decoding: &mut Decoding<'_>) -> f32 {
+        // The configuration does not name this token, which comes just before that one.
+        self.first_probabilities(decoding)[self.controls.no_timestamps_token_id as usize - 1]
+    }
+
+    fn first_probabilities(&self, decoding: &mut Decoding<'_>) -> Vec<f32> {
+        decoding.rewind(0);
+        let p = decoding.read(&[self.controls.decoder_start_token_id]);
+        decoding.rewind(0);
+        p
+    }
+
+    /// The tokens that ask for a transcript without times, in `language` and the style of `prompt`.
     pub fn opening(&self, language: &str, prompt: &str) -> Vec<u32> {
-        let controls = &self.controls;
-        let mut tokens = vec![controls.prev_sot_token_id];
-        tokens.extend(self.tokens(prompt));
-        tokens.push(controls.decoder_start_token_id);
-        tokens.extend(controls.lang_to_id.get(&format!("<|{language}|>")));
-        tokens.extend([controls.task_to_id.transcribe, controls.no_timestamps_token_id]);
+        let mut tokens = self.timed_opening(language, prompt);
+        tokens.push(self.controls.no_timestamps_token_id);
         tokens
     }
 
-    /// The likeliest token of speech under `p`, or `None` if the text is likelier to end.
-    pub fn likeliest(&self, mut p: Vec<f32>) -> Option<u32> {
-        self.controls.suppress_tokens.iter().for_each(|&token| p[token as usize] = 0.0);
-        let end = self.controls.eos_token_id;
-        let best = yodomi_ops::vector::max(&p[..=end as usize]);
-        (0..end).find(|&token| p[token as usize] == best)
+    fn timed_opening(&self, language: &str, prompt: &str) -> Vec<u32> {
+        let controls = &self.controls;
+        let mut tokens = Vec::new();
+        if !prompt.is_empty() {
+            tokens.push(controls.prev_sot_token_id);
+            tokens.extend(self.tokens(prompt));
+        }
+        tokens.push(controls.decoder_start_token_id);
+        tokens.extend(controls.lang_to_id.get(&format!("<|{language}|>")));
+        tokens.push(controls.task_to_id.transcribe);
+        tokens
     }
 }

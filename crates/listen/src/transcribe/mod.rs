@@ -1,71 +1,52 @@
 //! Whisper's transcript of a recording.
 
+mod letters;
+mod stretches;
+mod window;
+
 use std::ops::Range;
 
 use rayon::prelude::*;
-use yodomi_pretrained::{Decoding, Whisper};
+use yodomi_pretrained::Decoding;
 use yodomi_transcript::{Interval, Lang, Utterance, normal_form, tokenise};
 
 use crate::align::Hypothesis;
 use crate::heard::{FRAMES_PER_SECOND, Heard};
-use crate::{Error, Session, verbatim};
+use crate::{Error, Session};
+use stretches::stretches;
+use window::Window;
 
-/// Whisper can hear 30 seconds, but then is more apt to skip a sentence or to loop.
-const LONGEST_PIECE: usize = 20 * FRAMES_PER_SECOND;
-/// It also tends to stop at a long silence, so a piece ends there.
-const LONGEST_SILENCE: usize = 3 * FRAMES_PER_SECOND;
-/// Whisper invents words for silence and music. wav2vec2 does not, so it says where there is speech.
-const FEWEST_LETTERS: usize = 2;
+/// How often Whisper hears what it has passed over, the first time included.
+const MOST_PASSES: usize = 4;
 /// The pieces, spread over the recording, from which its language is judged.
 const SAMPLED_PIECES: usize = 3;
 /// A strong accent can make another language likelier, so English or Japanese needs only this.
 const LEAST_LANGUAGE_PROBABILITY: f32 = 0.1;
+
 /// Some frames, and what was said in them.
 pub(crate) struct Piece {
     frames: Range<usize>,
     text: String,
 }
 
-/// The stretches of speech, cut in their longest pauses.
-fn stretches(heard: &Heard) -> Vec<Range<usize>> {
-    let letters: Vec<usize> =
-        heard.letters(0..heard.frames.len()).map(|(frame, _)| frame).collect();
-    let mut stretches: Vec<Range<usize>> = Vec::new();
-    let runs = letters.chunk_by(|a, b| b - a < LONGEST_SILENCE);
-    for mut run in runs.filter(|run| run.len() >= FEWEST_LETTERS) {
-        let mut start = run[0].saturating_sub(LONGEST_SILENCE / 2);
-        while let Some(&last) = run.last() {
-            let mut end = heard.frames.len().min(last + LONGEST_SILENCE / 2);
-            if last > start + LONGEST_PIECE {
-                let late = run.windows(2).filter(|pair| {
-                    pair[1] > start + LONGEST_PIECE / 2 && pair[0] < start + LONGEST_PIECE
-                });
-                let pause = late
-                    .max_by_key(|pair| pair[1] - pair[0])
-                    .map_or(end..end, |pair| pair[0] + 1..pair[1]);
-                let level = |&frame: &usize| heard.voice[2 * frame].level;
-                end =
-                    pause.clone().min_by(|a, b| level(a).total_cmp(&level(b))).unwrap_or(pause.end);
-            }
-            stretches.push(start..end);
-            (run, start) = (&run[run.partition_point(|&frame| frame < end)..], end);
-        }
-    }
-    stretches
-}
-
 impl Session<'_> {
     /// The language that is spoken; `None` if there is no speech.
     pub fn language(&mut self) -> Result<Option<Lang>, Error> {
-        let stretches = stretches(&self.heard);
+        let mut stretches = stretches(&self.heard);
+        // Music has no language, and is passed over if anything has letters.
+        let letters = |frames: &Range<usize>| self.heard.letters(frames.clone()).count();
+        let most = stretches.iter().map(letters).max().unwrap_or(0);
+        stretches.retain(|frames| 2 * letters(frames) >= most);
         let share = stretches.len().div_ceil(SAMPLED_PIECES).max(1);
         let longest = stretches
             .chunks(share)
             .filter_map(|some| some.iter().max_by_key(|frames| frames.len()));
         let sampled: Vec<Range<usize>> = longest.cloned().collect();
         let whisper = self.whisper;
-        let guesses = self.decode("language", &sampled, |_, decoding| {
-            whisper.languages(decoding).collect::<Vec<_>>()
+        let guesses = self.decode("language", &sampled, |heard, index, decoding| {
+            let window = Window { whisper, heard, frames: sampled[index].clone() };
+            let has_speech = window.has_speech(whisper.no_speech(decoding));
+            whisper.languages(decoding).filter(|_| has_speech).collect::<Vec<_>>()
         })?;
         let probability = |code: &str| {
             guesses
@@ -88,14 +69,28 @@ impl Session<'_> {
         }
     }
 
+    /// A piece for each stretch. Whisper is apt to skip a sentence or to stop early, so any speech
+    /// between its phrases gets a window of its own.
     pub fn transcribe(&mut self, lang: Lang) -> Result<Vec<Piece>, Error> {
         let (stretches, whisper) = (stretches(&self.heard), self.whisper);
-        let letters: Vec<usize> =
-            stretches.iter().map(|frames| self.heard.letters(frames.clone()).count()).collect();
-        let texts = self.decode("transcribing", &stretches, |index, decoding| {
-            write(whisper, decoding, lang, letters[index])
-        })?;
-        Ok(stretches.into_iter().zip(texts).map(|(frames, text)| Piece { frames, text }).collect())
+        let (mut windows, mut phrases) = (stretches.clone(), Vec::new());
+        for _ in 0..MOST_PASSES {
+            let passes = self.decode("transcribing", &windows, |heard, index, decoding| {
+                Window { whisper, heard, frames: windows[index].clone() }.write(decoding, lang)
+            })?;
+            windows.clear();
+            for pass in passes {
+                phrases.extend(pass.phrases);
+                windows.extend(pass.passed_over);
+            }
+        }
+        phrases.sort_by_key(|phrase| phrase.frames.start + phrase.frames.end);
+        let mut phrases = phrases.into_iter().peekable();
+        let piece = |frames: Range<usize>| {
+            let own = std::iter::from_fn(|| phrases.next_if(|next| next.frames.start < frames.end));
+            Piece { text: own.map(|phrase| phrase.text).collect(), frames }
+        };
+        Ok(stretches.into_iter().map(piece).collect())
     }
 
     /// Has Whisper hear each of the `stretches`, which begin in order, and does a `job` with it.
@@ -103,7 +98,7 @@ impl Session<'_> {
         &mut self,
         name: &'static str,
         stretches: &[Range<usize>],
-        job: impl Fn(usize, &mut Decoding<'_>) -> T + Sync,
+        job: impl Fn(&Heard, usize, &mut Decoding<'_>) -> T + Sync,
     ) -> Result<Vec<T>, Error> {
         let (bar, whisper) = (crate::progress(name, stretches.len()), self.whisper);
         let mut results = Vec::new();
@@ -111,49 +106,14 @@ impl Session<'_> {
             let read = |frames| self.heard.samples(self.recording, self.channel, frames);
             let (samples, done) =
                 (group.iter().map(read).collect::<Result<Vec<_>, _>>()?, results.len());
-            let jobs = samples.par_iter().enumerate();
+            let (jobs, heard) = (samples.par_iter().enumerate(), &self.heard);
             results.par_extend(
-                jobs.map(|(index, samples)| job(done + index, &mut whisper.hear(samples))),
+                jobs.map(|(index, samples)| job(heard, done + index, &mut whisper.hear(samples))),
             );
             bar.inc(group.len() as u64);
         }
         Ok(results)
     }
-}
-
-/// The likeliest token at each step. The prompt can make Whisper loop or stop early, which shows
-/// against the number of `letters` that wav2vec2 heard; it then tries again without.
-fn write(whisper: &Whisper, decoding: &mut Decoding<'_>, lang: Lang, letters: usize) -> String {
-    let most = (letters + 24).min(Decoding::MOST_TOKENS / 2);
-    let mut best = String::new();
-    for prompt in [verbatim::style(lang).prompt, ""] {
-        decoding.rewind(0);
-        let (mut tokens, mut p) =
-            (Vec::new(), decoding.read(&whisper.opening(lang.code(), prompt)));
-        while tokens.len() < most
-            && let Some(token) = whisper.likeliest(p)
-        {
-            tokens.push(token);
-            p = decoding.read(&[token]);
-        }
-        let has_looped = tokens.len() == most;
-        let text = whisper.text(if has_looped { without_loop(&tokens) } else { &tokens });
-        // A Japanese character is three bytes and about two letters.
-        if !has_looped && 3 * text.len() >= 2 * letters {
-            return text;
-        } else if text.len() > best.len() {
-            best = text;
-        }
-    }
-    best
-}
-
-/// The tokens up to the end of the first turn of the loop that they end in.
-fn without_loop(tokens: &[u32]) -> &[u32] {
-    let repeated = |period: usize| {
-        (period..tokens.len()).rev().take_while(|&at| tokens[at] == tokens[at - period]).count()
-    };
-    &tokens[..tokens.len() - (1..tokens.len() / 2).map(repeated).max().unwrap_or(0)]
 }
 
 /// An utterance for each sentence, with its piece's time.
@@ -201,12 +161,6 @@ pub(crate) fn hypothesis(pieces: &[Piece], lang: Lang) -> Hypothesis {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_loop_is_said_once() {
-        assert_eq!(without_loop(&[7, 1, 2, 1, 2, 1, 2, 1]), [7, 1, 2]);
-        assert_eq!(without_loop(&[1, 2, 3, 4]), [1, 2, 3, 4]);
-    }
 
     #[test]
     fn sentences_do_not_end_at_titles_or_hesitations() {
