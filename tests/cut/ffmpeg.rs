@@ -5,7 +5,7 @@ use std::process::Command;
 use crate::{Folder, RATE, frame};
 
 /// A folder with a tone from 1 to 2 s and another from 5 to 6 s, if ffmpeg is installed.
-fn folder() -> Option<Folder> {
+pub fn folder() -> Option<Folder> {
     if Command::new("ffmpeg").arg("-version").output().is_err() {
         eprintln!("skipped: ffmpeg is not installed");
         return None;
@@ -16,7 +16,7 @@ fn folder() -> Option<Folder> {
 }
 
 /// Runs ffmpeg or ffprobe, and returns its standard output.
-fn run(folder: &Folder, command: &str) -> Vec<u8> {
+pub fn run(folder: &Folder, command: &str) -> Vec<u8> {
     let (program, arguments) = command.split_once(' ').unwrap();
     let mut command = Command::new(program);
     let output = command
@@ -30,7 +30,7 @@ fn run(folder: &Folder, command: &str) -> Vec<u8> {
 }
 
 /// An audio track as ffmpeg hears it, from the start of the file.
-fn heard(folder: &Folder, name: &str, track: usize) -> Vec<i16> {
+pub fn heard(folder: &Folder, name: &str, track: usize) -> Vec<i16> {
     let bytes =
         run(folder, &format!("ffmpeg -i file:{name} -map 0:a:{track} -ar {RATE} -f s16le -"));
     bytes.as_chunks().0.iter().map(|&pair| i16::from_le_bytes(pair)).collect()
@@ -125,4 +125,32 @@ fn every_track_of_a_video_is_cut_on_the_picture_s_clock() {
     folder.cut("a.mkv --cuts cuts.txt -o b.mkv");
     assert_onset(&heard(&folder, "b.mkv", 0), 3.5, "late track");
     assert_onset(&heard(&folder, "b.mkv", 1), 3.0, "second track");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_bad_temporary_folder_is_named() {
+    let Some(folder) = folder() else { return };
+    run(&folder, "ffmpeg -f lavfi -i color=s=16x16:d=10:r=5 -i a.wav -c:v ffv1 -c:a flac a.mkv");
+    for input in ["a.mkv", "-"] {
+        let mut command = folder.command(&format!("{input} --cuts cuts.txt -o b.wav"));
+        let message = folder.refusal(command.env("TMPDIR", folder.path("nowhere")));
+        assert!(message.contains("nowhere, which TMPDIR can change"), "{message}");
+    }
+}
+
+#[test]
+fn runs_with_one_output_leave_each_other_alone() {
+    let Some(folder) = folder() else { return };
+    // At 20 times real time, each is still at work when the next begins.
+    let mut command = folder.command("a.wav --cuts cuts.txt -o b.mp3 --ffmpeg-options");
+    command.arg("-af arealtime=speed=20");
+    let (before, mut runs) = (folder.file_count(), Vec::new());
+    for _ in 0..3 {
+        runs.push(command.spawn().unwrap());
+        std::thread::sleep(std::time::Duration::from_millis(150));
+    }
+    assert!(runs.into_iter().all(|mut run| run.wait().unwrap().success()));
+    assert_eq!(folder.file_count(), before + 1);
+    assert_onset(&heard(&folder, "b.mp3", 0), 3.0, "three runs");
 }

@@ -85,3 +85,13 @@ fn a_dry_run_gives_the_time_saved_and_writes_nothing() {
     assert_eq!(out, "1.500000\t2.000000\tum\n# 1 cut, 0.50 s saved of 10.00 s\n");
     assert_eq!(folder.file_count(), before);
 }
+
+#[test]
+fn an_edl_s_summary_counts_only_whole_frames() {
+    let folder = Folder::saying(&[]);
+    folder.write("cuts.txt", "1.01 1.19\n2.05 2.45");
+    let list = folder.cut("a.wav --cuts cuts.txt --to edl --fps 10 --dry-run");
+    assert!(list.contains("at 1.01 s: it fills no whole frame"), "{list}");
+    assert!(list.ends_with("# 1 cut, 0.30 s saved of 10.00 s\n"), "{list}");
+    assert!(list.contains("00:00:02:04 00:00:10:00 00:00:02:01 00:00:09:07"), "{list}");
+}

@@ -6,6 +6,7 @@ mod planning;
 mod real_speech;
 mod safety;
 mod samples;
+mod streams;
 
 use std::f64::consts::TAU;
 use std::fs;
@@ -75,10 +76,14 @@ impl Folder {
         WavReader::open(self.path(name)).unwrap().into_samples().map(Result::unwrap).collect()
     }
 
-    fn command(&self, arguments: &str) -> Command {
+    fn program(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_yodomi"));
-        command.current_dir(&self.0).arg("cut").args(arguments.split(' '));
+        command.current_dir(&self.0).args(arguments.split(' '));
         command
+    }
+
+    fn command(&self, arguments: &str) -> Command {
+        self.program(&format!("cut {arguments}"))
     }
 
     /// The standard output of a run that succeeds.

@@ -96,6 +96,38 @@ fn a_second_channel_is_heard_though_the_transcript_lacks_it() {
 }
 
 #[test]
+fn a_second_voice_is_heard_whatever_its_gain_leak_and_length() {
+    let words =
+        [("so", 0.5, 2.0), ("um", 2.3, 2.8), ("yes", 3.3, 5.0), ("um", 5.3, 5.8), ("no", 6.1, 6.6)];
+    let folder = Folder::saying(&words);
+    let scaled =
+        |samples: &[i32], gain: f64| Vec::from_iter(samples.iter().map(|&x| f64::from(x) * gain));
+    let mixed = |own: &[f64], other: &[f64], leak: f64| {
+        Vec::from_iter(own.iter().zip(other).map(|(own, other)| (own + leak * other) as i32))
+    };
+    for (start, end) in [(2.4, 2.7), (2.72, 2.8), (1.0, 4.0)] {
+        for (softness, gain, leak) in [(1.0, 1.0, 0.4), (1.0, 0.02, 0.0), (0.1, 1.0, 0.2)] {
+            let mut ana = scaled(&voice(&words, 0), 1.0);
+            ana[frame(2.3)..frame(2.8)].iter_mut().for_each(|sample| *sample *= softness);
+            let bo = scaled(&voice(&[("right", start, end), ("and", 7.0, 9.5)], 1), gain);
+            folder.write_wav("a.wav", &[mixed(&ana, &bo, leak), mixed(&bo, &ana, leak)]);
+            let cuts = folder.listed(UMS);
+            let case = format!("from {start}, {softness} {gain} {leak}: {cuts:?}");
+            assert!(matches!(cuts[..], [[start, _]] if start > 5.0), "{case}");
+        }
+    }
+}
+
+#[test]
+fn each_speaker_s_own_filler_goes() {
+    let (ana, bo) = ([("so", 0.5, 2.0), ("um", 2.3, 2.8)], [("um", 4.0, 4.5), ("yes", 4.8, 7.0)]);
+    let folder = Folder::saying(&[ana, bo].concat());
+    folder.write_wav("a.wav", &[voice(&ana, 0), voice(&bo, 1)]);
+    let removed: f64 = folder.listed(UMS).iter().map(|[start, end]| end - start).sum();
+    assert!(removed > 1.0 && !folder.cut(&format!("{UMS} -n")).contains("left in"));
+}
+
+#[test]
 fn by_default_only_fillers_and_fragments_go() {
     let words = ["the", "the", "um", "fer-", "ferry", "left"];
     let words: Vec<Word> = (1..)

@@ -1,6 +1,8 @@
 //! Inputs are never overwritten, and a failure leaves no output.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::Write;
+use std::process::Stdio;
 
 use crate::Folder;
 
@@ -30,6 +32,49 @@ fn no_name_of_an_input_is_overwritten() {
         );
     }
     assert!(fs::read(folder.path("a.wav")).unwrap() == original);
+}
+
+#[test]
+fn standard_input_is_not_overwritten() {
+    let folder = folder();
+    let original = fs::read(folder.path("a.wav")).unwrap();
+    let mut command = folder.command("- --cuts cuts.txt -o a.wav");
+    let message = folder.refusal(command.stdin(File::open(folder.path("a.wav")).unwrap()));
+    assert!(message.contains("never overwritten"), "{message}");
+
+    let mut piped = command.stdin(Stdio::piped()).spawn().unwrap();
+    piped.stdin.take().unwrap().write_all(&original).unwrap();
+    assert_eq!(piped.wait().unwrap().code(), Some(1));
+    assert!(fs::read(folder.path("a.wav")).unwrap() == original);
+
+    let mut clean = folder.program("clean - -o cuts.txt");
+    let message = folder.refusal(clean.stdin(File::open(folder.path("cuts.txt")).unwrap()));
+    assert!(message.contains("is an input"), "{message}");
+}
+
+#[test]
+fn no_command_puts_text_in_a_recording_s_place() {
+    let folder = folder();
+    folder.write("said.txt", "so um");
+    folder.cut("a.wav --cuts cuts.txt -o talk.flac");
+    fs::copy(folder.path("a.wav"), folder.path("unnamed")).unwrap();
+    folder.write("headerless.ulaw", [0xff, 0x7e, 0xfe]);
+    for name in ["talk.flac", "unnamed", "headerless.ulaw"] {
+        let original = fs::read(folder.path(name)).unwrap();
+        for command in [
+            "clean said.txt --marked -o",
+            "stats a.ctm --labels file -o",
+            "score a.ctm a.ctm -o",
+            "cut a.wav --cuts cuts.txt --write-cuts",
+            "cut a.wav a.ctm --marked --write-transcript",
+        ] {
+            folder.refusal(&mut folder.program(&format!("{command} {name}")));
+            assert!(fs::read(folder.path(name)).unwrap() == original, "{command} {name}");
+        }
+    }
+    // A text is no recording for how it begins.
+    folder.write("b.txt", "ID3 tags");
+    assert!(folder.program("clean said.txt --marked -o b.txt").status().unwrap().success());
 }
 
 #[test]

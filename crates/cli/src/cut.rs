@@ -13,6 +13,7 @@ use crate::listening::ListenArguments;
 use crate::models::ModelArguments;
 use crate::output::write_to;
 use crate::removal::RemovalArguments;
+use crate::work::is_printed;
 
 /// Write a recording or video back without its fillers and fragments
 #[derive(clap::Args)]
@@ -66,7 +67,8 @@ pub struct Arguments {
     #[arg(long, value_name = "SECONDS", value_parser = seconds_up_to(3600.0))]
     max_pause: Option<f64>,
 
-    /// The channel to listen to: a number from 0, A, B or mix. All are cut
+    /// The channel to listen to: a number from 0, A, B or mix. Those of further audio tracks follow
+    /// the default track's. All are cut
     #[arg(long, value_name = "CHANNEL", default_value = "mix")]
     channel: Channel,
 
@@ -85,6 +87,10 @@ pub struct Arguments {
     /// Output options for ffmpeg, such as "-b:a 192k"
     #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true)]
     ffmpeg_options: Option<String>,
+
+    /// Leave out these streams, by ffprobe's numbers, and do not listen to them
+    #[arg(long, value_name = "N,…", value_delimiter = ',')]
+    drop_streams: Vec<usize>,
 
     #[command(flatten)]
     recognisers: ListenArguments,
@@ -108,6 +114,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let outputs = arguments.outputs()?;
     let max_pause = arguments.max_pause.unwrap_or(f64::INFINITY);
     let mut edit = Edit::open(audio, Joins { mute: *mute, crossfade: *crossfade, max_pause })?;
+    edit.drop_streams(&arguments.drop_streams)?;
     edit.check(&outputs)?;
 
     if let Some(list) = &arguments.cuts {
@@ -119,6 +126,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     if arguments.cuts.is_none() {
         edit.plan(&arguments.removal.options())?;
     }
+    if !arguments.prints_sound() {
+        edit.fit_to(&outputs)?;
+    }
 
     if arguments.dry_run {
         return write_to(None, |out| {
@@ -129,19 +139,20 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
         });
     }
     edit.write(&outputs)?;
-    match (arguments.to, arguments.output.as_deref()) {
-        (_, Some(path)) if path != Path::new("-") => {}
-        (Some(format), _) => {
-            write_to(None, |out| Ok(out.write_all(edit.list(format, *fps).as_bytes())?))?
-        }
-        (None, Some(_)) => edit.write_wav(std::io::stdout().lock())?,
-        (None, None) => {}
+    if arguments.prints_sound() {
+        edit.write_wav(std::io::stdout().lock())?;
+    } else if let Some(format) = arguments.to.filter(|_| is_printed(arguments.output.as_deref())) {
+        write_to(None, |out| Ok(out.write_all(edit.list(format, *fps).as_bytes())?))?;
     }
     report(&edit, *mute).for_each(|line| log::info!("{line}"));
     Ok(())
 }
 
 impl Arguments {
+    fn prints_sound(&self) -> bool {
+        self.to.is_none() && self.output.as_deref() == Some(Path::new("-"))
+    }
+
     fn outputs(&self) -> anyhow::Result<Outputs> {
         let inputs = [&self.transcript, &self.cuts, &self.model.model].into_iter().flatten();
         let is_standard = |path: &&PathBuf| *path == Path::new("-");
@@ -158,7 +169,7 @@ impl Arguments {
             list_format: self.to,
             frame_rate: self.fps,
             ffmpeg_options: options.map(str::to_owned).collect(),
-            inputs: inputs.cloned().collect(),
+            inputs: inputs.chain([&self.audio]).cloned().collect(),
         };
         if let Some(path) = self.output.as_ref().filter(|path| !is_standard(path)) {
             outputs.add(path.clone())?;
@@ -186,7 +197,8 @@ impl Arguments {
 fn report(edit: &Edit, mute: bool) -> impl Iterator<Item = String> {
     let left_in = edit.left_in().iter().map(|LeftIn { words, reason }| {
         let label = words.label.replace(char::is_control, " ");
-        format!("left in at {:.2} s, {label}: {reason}", words.time.start)
+        let comma = if label.is_empty() { "" } else { ", " };
+        format!("left in at {:.2} s{comma}{label}: {reason}", words.time.start)
     });
     let (count, saved, duration) =
         (edit.cuts().as_slice().len(), edit.cuts().saved(), edit.cuts().duration());

@@ -2,8 +2,9 @@
 
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use hound::{SampleFormat, WavSpec, WavWriter};
 use yodomi_corpus::Reader;
 use yodomi_engine::{Directory, Engine, Soundtrack};
@@ -59,6 +60,8 @@ pub struct Labeller<'a> {
     arguments: &'a LabelArguments,
     engine: Engine,
     foreign: Foreign,
+    /// How many recordings of data directories could not be aligned.
+    unaligned: AtomicUsize,
 }
 
 impl LabelArguments {
@@ -72,7 +75,7 @@ impl LabelArguments {
             true => self.model.listening_engine(&self.recognisers)?,
             false => self.model.engine()?,
         };
-        Ok(Labeller { arguments: self, engine, foreign: Foreign::default() })
+        Ok(Labeller { arguments: self, engine, foreign: Foreign::default(), unaligned: 0.into() })
     }
 
     /// Whether an input must be labelled as a whole, since it goes with one recording.
@@ -181,7 +184,20 @@ impl Labeller<'_> {
             }
             Ok(part.into_document(path))
         };
-        for_each_part(directory::parts(reader, shard, self.engine.context_in(&sound)?), label, take)
+        let parts = directory::parts(reader, shard, self.engine.context_in(&sound)?);
+        for_each_part(parts, label, take)?;
+        for failure in sound.into_failures() {
+            log::error!("{failure}");
+            self.unaligned.fetch_add(1, Ordering::Relaxed);
+        }
+        Ok(())
+    }
+
+    /// Fails if a data directory's recording could not be aligned. Call it once the output is complete.
+    pub fn finish(&self) -> anyhow::Result<()> {
+        let count = self.unaligned.load(Ordering::Relaxed);
+        ensure!(count == 0, "{count} of the recordings failed, and only their text was labelled");
+        Ok(())
     }
 
     fn prepare(&self, name: &str, utterances: &mut [Utterance]) {

@@ -8,7 +8,7 @@ use yodomi_engine::{ListenOptions, Precision, WhisperSize};
 #[derive(clap::Args)]
 pub struct ListenArguments {
     /// Read the recognisers from DIR/wav2vec2-base-960h and DIR/whisper-SIZE, and download nothing
-    /// [default: YODOMI_CACHE, or yodomi in the user's cache]
+    /// [default: YODOMI_CACHE, or the Hugging Face cache]
     #[arg(long, value_name = "DIR")]
     listen_models: Option<PathBuf>,
 

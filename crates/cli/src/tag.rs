@@ -89,7 +89,7 @@ pub fn run(mut arguments: Arguments) -> anyhow::Result<()> {
         outcome = failures.into_result();
         Ok(())
     })?;
-    outcome
+    outcome.and(tagger.labeller.finish())
 }
 
 /// A labelled document, and for a page its sound.

@@ -1,12 +1,16 @@
 //! Files that are written whole or not at all, and never over an input.
 
+use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
+use same_file::Handle;
 
 use crate::Error;
+
+const LOCK: &str = "lock";
 
 /// A place where a file can be written.
 #[derive(Clone, Debug)]
@@ -17,7 +21,11 @@ pub struct Destination {
 }
 
 impl Destination {
+    pub(crate) const IS_INPUT: &str =
+        "this is an input, which is never overwritten; choose another name";
+
     /// Checks that `path` is in a folder that exists, and is none of `inputs` under any name.
+    /// The input `-` is the file that standard input comes from.
     ///
     /// # Errors
     /// If it is, or is something other than a file.
@@ -26,9 +34,8 @@ impl Destination {
         if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
             return refuse("the output must be a file");
         }
-        let mut files = inputs.into_iter().filter(|input| input.is_file());
-        if files.any(|input| same_file::is_same_file(input, path).unwrap_or(false)) {
-            return refuse("this is an input, which is never overwritten; choose another name");
+        if inputs.into_iter().any(|input| is_same_file(input, path)) {
+            return refuse(Self::IS_INPUT);
         }
         let in_real_folder = |_| {
             let path = std::path::absolute(path)?;
@@ -85,14 +92,9 @@ impl Destination {
             let mut hasher = DefaultHasher::new();
             self.real.file_name().hash(&mut hasher);
             let prefix = format!(".yodomi-{:016x}-", hasher.finish());
-            // What a killed run left of this file.
-            let entries = beside.read_dir().into_iter().flatten().flatten();
-            for old in
-                entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(&prefix))
-            {
-                let _ = std::fs::remove_dir_all(old.path());
-            }
+            remove_abandoned(beside, &prefix);
             let folder = tempfile::Builder::new().prefix(&prefix).tempdir_in(beside)?;
+            let _lock = lock(folder.path())?;
             let unfinished = folder.path().join("unfinished").with_extension(self.extension());
             write(&unfinished)?;
             Ok(std::fs::rename(unfinished, &self.real)?)
@@ -114,6 +116,35 @@ impl Destination {
                 Error::in_file(&self.name, format!("cannot be written: {cause}"))
             }
             other => other,
+        }
+    }
+}
+
+/// Whether `output` is the file `input`, or for `-` the one that standard input comes from.
+fn is_same_file(input: &Path, output: &Path) -> bool {
+    // Opening a named pipe would wait for its other end.
+    let handle = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
+    let input = if input == Path::new("-") { Handle::stdin().ok() } else { handle(input) };
+    input.is_some() && input == handle(output)
+}
+
+/// Marks a folder as in use for as long as the result is open, which ends with the process.
+fn lock(folder: &Path) -> std::io::Result<File> {
+    // It gets its name only once it is locked. Some cluster file systems have no locks.
+    let file = tempfile::NamedTempFile::new_in(folder)?;
+    let _ = file.as_file().lock();
+    Ok(file.persist(folder.join(LOCK))?)
+}
+
+/// Removes the folders that killed runs left, and not those of runs that are still at work.
+fn remove_abandoned(beside: &Path, prefix: &str) {
+    for entry in beside.read_dir().into_iter().flatten().flatten() {
+        let is_free = || {
+            let lock = File::options().write(true).open(entry.path().join(LOCK));
+            lock.is_ok_and(|lock| lock.try_lock().is_ok())
+        };
+        if entry.file_name().to_string_lossy().starts_with(prefix) && is_free() {
+            let _ = std::fs::remove_dir_all(entry.path());
         }
     }
 }

@@ -21,6 +21,7 @@ mod plan;
 mod source;
 mod splice;
 mod timecode;
+mod tracks;
 
 pub use cuts::{Cut, Cuts};
 pub use destination::Destination;
@@ -29,3 +30,4 @@ pub use plan::{LeftIn, Plan, Reason, Word, plan};
 pub use source::Source;
 pub use splice::Joins;
 pub use timecode::FrameRate;
+pub use yodomi_audio::is_recording;

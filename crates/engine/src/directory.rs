@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use rayon::prelude::*;
 use yodomi_corpus::{Audio, AudioSource, DataDir};
@@ -20,6 +20,8 @@ pub struct Directory {
     allow_commands: bool,
     /// Read when a model first listens.
     features: OnceLock<Option<Stored>>,
+    /// Why recordings could not be aligned, by their IDs.
+    failures: Mutex<BTreeMap<String, Error>>,
 }
 
 /// What an utterance's labels depend on.
@@ -36,7 +38,22 @@ pub enum Context {
 impl Directory {
     /// The directory at `path`. A piped command in its `wav.scp` runs only with `allow_commands`.
     pub fn new(path: &Path, has_audio: bool, allow_commands: bool) -> Self {
-        Self { path: path.to_owned(), has_audio, allow_commands, features: OnceLock::new() }
+        let (features, failures) = (OnceLock::new(), Mutex::default());
+        Self { path: path.to_owned(), has_audio, allow_commands, features, failures }
+    }
+
+    /// An error for each recording that could not be aligned. Its utterances were labelled without it.
+    pub fn into_failures(self) -> Vec<Error> {
+        let failures = self.failures.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let name = |id| format!("{}: recording {id}", self.path.display());
+        let named =
+            |(id, cause): (_, Error)| Error::Audio { name: name(id), cause: cause.to_string() };
+        failures.into_iter().map(named).collect()
+    }
+
+    #[cfg(feature = "listen")]
+    pub(crate) fn note_failure(&self, recording: String, cause: Error) {
+        self.failures.lock().unwrap_or_else(PoisonError::into_inner).insert(recording, cause);
     }
 
     fn features(&self) -> Result<Option<&Stored>, Error> {
@@ -52,7 +69,7 @@ impl Directory {
         Error::Audio { name: self.path.display().to_string(), cause }
     }
 
-    fn open(&self, audio: &Audio) -> Result<(Recording, Channel), Error> {
+    pub(crate) fn open(&self, audio: &Audio) -> Result<(Recording, Channel), Error> {
         let recording = match &audio.source {
             AudioSource::File(file) => Recording::open(file),
             AudioSource::Command(command) if self.allow_commands => {
@@ -76,7 +93,7 @@ impl Engine {
     /// with `allow_commands`.
     ///
     /// # Errors
-    /// As for [`Engine::label`].
+    /// As for [`Engine::label`]. If a recording cannot be aligned, the others are labelled first.
     pub fn label_directory(
         &self,
         path: &Path,
@@ -84,11 +101,9 @@ impl Engine {
         allow_commands: bool,
         options: &Options,
     ) -> Result<(), Error> {
-        self.label_part(
-            &Directory::new(path, !data.audio.is_empty(), allow_commands),
-            data,
-            options,
-        )
+        let directory = Directory::new(path, !data.audio.is_empty(), allow_commands);
+        self.label_part(&directory, data, options)?;
+        directory.into_failures().into_iter().next().map_or(Ok(()), Err)
     }
 
     /// What a part of `directory` must hold whole, to be labelled as if all were.
@@ -116,6 +131,7 @@ impl Engine {
     }
 
     /// Like [`Engine::label_directory`], for some of its utterances with their [`Context`].
+    /// The recordings that cannot be aligned are left to [`Directory::into_failures`].
     ///
     /// # Errors
     /// As for [`Engine::label`].
@@ -126,15 +142,15 @@ impl Engine {
         options: &Options,
     ) -> Result<(), Error> {
         let audio: Vec<_> = data.utterances.iter().map(|u| data.audio_of(u).cloned()).collect();
-        let label =
-            |utterances: &mut _| self.label_segments(directory, &audio, utterances, options);
         #[cfg(feature = "listen")]
         if let Some(listener) = &self.listener {
-            let open = |audio: &Audio| directory.open(audio);
-            Self::align_directory(listener, &mut data.utterances, &audio, open)?;
-            return crate::real_speech::keeping_fillers(&mut data.utterances, label);
+            let mut audio = audio;
+            Self::align_directory(listener, directory, &mut data.utterances, &mut audio);
+            return crate::real_speech::keeping_fillers(&mut data.utterances, |utterances| {
+                self.label_segments(directory, &audio, utterances, options)
+            });
         }
-        label(&mut data.utterances)
+        self.label_segments(directory, &audio, &mut data.utterances, options)
     }
 
     /// `audio` is that of each utterance.

@@ -46,6 +46,6 @@ pub enum Error {
     #[error("this needs the pretrained speech encoder, which --listen adds")]
     NotListening,
     /// The features of a long recording did not fit on the disk.
-    #[error("cannot use a temporary file for the features")]
+    #[error("cannot use a temporary file in {}, which TMPDIR can change", std::env::temp_dir().display())]
     Temporary(#[from] std::io::Error),
 }

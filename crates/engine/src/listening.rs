@@ -40,6 +40,7 @@ impl Engine {
             );
             return Err(Error::Audio { name: recording.name().to_owned(), cause });
         }
+        let channel = recording.audible(channel).map_err(yodomi_features::Error::from)?;
         #[cfg(feature = "listen")]
         if let Some(listener) = &self.listener {
             listener.align(utterances, recording, channel)?;

@@ -11,7 +11,7 @@ use yodomi_listen::{ListenOptions, Listener};
 use yodomi_model::ModelFile;
 use yodomi_transcript::{Lang, Utterance};
 
-use crate::{BUILT_IN, Engine, Error, Options, plain_text};
+use crate::{BUILT_IN, Directory, Engine, Error, Options, plain_text};
 
 impl Engine {
     /// Adds the pretrained recognisers, and first downloads any that are missing. From then on,
@@ -41,6 +41,7 @@ impl Engine {
         options: &Options,
     ) -> Result<Document, Error> {
         let listener = self.listener.as_ref().ok_or(Error::NotListening)?;
+        let channel = recording.audible(channel).map_err(yodomi_features::Error::from)?;
         let mut utterances = listener.transcribe(recording, channel, lang)?;
         if !utterances.is_empty() {
             let options = Options { running: true, ..*options };
@@ -59,31 +60,38 @@ impl Engine {
         Ok(document)
     }
 
-    /// Aligns each recording and channel of a data directory with its utterances.
+    /// Aligns each recording and channel of a data directory with its utterances. One that fails
+    /// is noted in `directory`, and is taken out of `audio`.
     pub(crate) fn align_directory(
         listener: &Listener,
+        directory: &Directory,
         utterances: &mut [Utterance],
-        audio: &[Option<Audio>],
-        open: impl Fn(&Audio) -> Result<(Recording, Channel), Error>,
-    ) -> Result<(), Error> {
+        audio: &mut [Option<Audio>],
+    ) {
         let mut recordings: BTreeMap<String, Vec<usize>> = BTreeMap::new();
         for (index, utterance) in utterances.iter_mut().enumerate() {
             utterance.disfluencies.clear();
             recordings.entry(utterance.recording_or_id().to_owned()).or_default().push(index);
         }
-        for indices in recordings.into_values() {
-            let Some(audio) = &audio[indices[0]] else { continue };
-            let (mut recording, channel) = open(audio)?;
+        for (name, indices) in recordings {
+            let Some(source) = &audio[indices[0]] else { continue };
             let mut own: Vec<Utterance> =
                 indices.iter().map(|&index| utterances[index].clone()).collect();
-            listener.align(&mut own, &mut recording, channel)?;
+            let aligned = directory.open(source).and_then(|(mut recording, channel)| {
+                let channel = recording.audible(channel).map_err(yodomi_features::Error::from)?;
+                Ok(listener.align(&mut own, &mut recording, channel)?)
+            });
+            if let Err(cause) = aligned {
+                directory.note_failure(name, cause);
+                indices.iter().for_each(|&index| audio[index] = None);
+                continue;
+            }
             for (index, utterance) in indices.into_iter().zip(own) {
                 // Stored features are cut to the segments.
                 let time = utterances[index].time;
                 utterances[index] = Utterance { time, ..utterance };
             }
         }
-        Ok(())
     }
 }
 

@@ -28,6 +28,7 @@ pub struct Job {
     write_cuts: Option<PathBuf>,
     fps: Option<String>,
     ffmpeg_options: Vec<String>,
+    drop_streams: Vec<usize>,
 }
 
 #[derive(FromPyObject)]
@@ -56,6 +57,7 @@ pub fn cut(py: Python<'_>, job: Job, engine: &Bound<'_, PyAny>) -> PyResult<Stri
         if job.cuts.is_none() {
             edit.plan(&removal)?;
         }
+        edit.fit_to(&outputs)?;
         edit.write(&outputs)?;
         Ok(summary(&edit).to_string())
     })
@@ -84,6 +86,7 @@ impl Job {
             max_pause: self.max_pause.unwrap_or(usual.max_pause),
         };
         let mut edit = Edit::open(&self.audio, joins)?;
+        edit.drop_streams(&self.drop_streams)?;
         if let Some(Given::File(path)) = &self.transcript {
             outputs.inputs.push(path.clone());
         }

@@ -158,6 +158,7 @@ def cut(
     write_cuts: Path | None = None,
     fps: float | str | None = None,
     ffmpeg_options: Sequence[str] = (),
+    drop_streams: Sequence[int] = (),
     channel: int | str = "mix",
     listen: bool | Listen = True,
     model: Path | None = None,
@@ -190,6 +191,7 @@ def cut(
         "write_cuts": write_cuts,
         "fps": None if fps is None else str(fps),
         "ffmpeg_options": ffmpeg_options,
+        "drop_streams": drop_streams,
     }
     result: dict[str, Any] = json.loads(_native.cut(job, lambda: _engine(model, listen, audio)))
     return result

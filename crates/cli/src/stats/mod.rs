@@ -88,11 +88,13 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     match output.filter(|path| is_shard_file(path)) {
         Some(path) => {
             // Once merged, a shard with a failed input would look complete.
-            failures.into_result()?;
+            failures.into_result().and(labeller.finish())?;
             let job = (inputs, arguments.labels, &arguments.label.model.model);
             ShardFile::write(path, ("stats", job), shard, &(arguments.to, all))
         }
-        None => table::write(output, arguments.to, &all).and(failures.into_result()),
+        None => table::write(output, arguments.to, &all)
+            .and(failures.into_result())
+            .and(labeller.finish()),
     }
 }
 

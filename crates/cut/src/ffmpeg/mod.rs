@@ -2,10 +2,16 @@
 //!
 //! ffmpeg only decodes and encodes. The samples are cut here, as for any other format.
 
-mod codecs;
+mod compare;
+mod container;
 mod encode;
+mod encoders;
+mod job;
 mod media;
 mod picture;
+mod subtitles;
+mod tags;
+mod treatment;
 
 use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader};
@@ -13,19 +19,32 @@ use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 
+pub(crate) use container::Container;
 pub(crate) use encode::Encoding;
 pub(crate) use media::Media;
+pub(crate) use treatment::Conversion;
+
+use yodomi_audio::Cause;
 
 use crate::Error;
 
-pub(crate) fn is_installed() -> bool {
+/// Why the programs cannot be used, if they cannot.
+pub(crate) fn fault() -> Option<&'static str> {
     // Starting either takes longer than cutting a minute of audio.
-    static ANSWER: LazyLock<bool> = LazyLock::new(|| {
-        ["ffmpeg", "ffprobe"]
-            .iter()
-            .all(|program| answer(command(program).arg("-version")).is_some())
+    static FAULT: LazyLock<Option<String>> = LazyLock::new(|| {
+        ["ffmpeg", "ffprobe"].iter().find_map(|program| {
+            let cause = match command(program).arg("-version").output() {
+                Ok(output) if output.status.success() => return None,
+                Ok(output) => format!("{:.500}", String::from_utf8_lossy(&output.stderr).trim()),
+                Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
+                    return Some(format!("{program} is not on the PATH"));
+                }
+                Err(cause) => cause.to_string(),
+            };
+            Some(format!("{program} does not start ({cause})"))
+        })
     });
-    *ANSWER
+    FAULT.as_deref()
 }
 
 fn command(program: &str) -> Command {
@@ -63,12 +82,20 @@ fn run<T>(
         command.stderr(Stdio::piped()).spawn().map_err(|cause| failed(cause.to_string()))?;
     // Unread, its messages could fill their pipe and stop it.
     let log = child.stderr.take();
-    let reader = std::thread::spawn(|| log.map(Log::read).unwrap_or_default());
+    let reader = std::thread::Builder::new().spawn(|| log.map(Log::read).unwrap_or_default());
+    let reader = reader.map_err(|cause| {
+        let _ = child.kill().and_then(|()| child.wait());
+        failed(format!("there is too little memory for a thread ({cause})"))
+    })?;
     let outcome = attend(&mut child);
     let status = child.wait()?;
     let Log { first, lost_end } = reader.join().unwrap_or_default();
-    let is_own_fault =
-        matches!(&outcome, Err(Error::Write(cause)) if cause.kind() != io::ErrorKind::BrokenPipe);
+    // When one side fails, the other sees only a broken pipe or too few bytes.
+    let is_own_fault = match &outcome {
+        Err(Error::Write(cause)) => cause.kind() != io::ErrorKind::BrokenPipe,
+        Err(Error::Audio(error)) => matches!(error.cause, Cause::Temporary(_)),
+        _ => false,
+    };
     match lost_end {
         _ if is_own_fault => outcome,
         Some(message) => Err(failed(message)),

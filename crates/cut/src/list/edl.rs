@@ -36,6 +36,31 @@ impl Clip {
             origin: timecode.frame(first).unwrap_or(0),
         }
     }
+
+    /// What stays is rounded outwards, so that no cut grows into a word.
+    fn frames_around(&self, time: Interval) -> [u64; 2] {
+        let frames = |seconds: f64| seconds * self.timecode.rate.per_second();
+        [(frames(time.start) + 0.01) as u64, (frames(time.end) - 0.01).ceil() as u64]
+    }
+
+    /// The first frame of each stretch that stays, and the one after its last.
+    fn kept(&self, cuts: &Cuts) -> Vec<[u64; 2]> {
+        let mut kept: Vec<_> = cuts.kept().map(|time| self.frames_around(time)).collect();
+        kept.dedup_by(|later, earlier| {
+            let meets = later[0] <= earlier[1];
+            earlier[1] = if meets { later[1] } else { earlier[1] };
+            meets
+        });
+        kept
+    }
+
+    /// The whole frames of a cut in a recording of `duration` seconds, if it has any.
+    pub fn frames_within(&self, time: Interval, duration: f64) -> Option<Interval> {
+        let [end, start] = self.frames_around(Interval { start: time.end, end: time.start });
+        let [start, end] = [start, end].map(|frame| frame as f64 / self.timecode.rate.per_second());
+        let end = if time.end < duration { end } else { duration };
+        (start < end).then_some(Interval { start, end })
+    }
 }
 
 pub(super) fn write(cuts: &Cuts, clip: &Clip, mute: bool) -> String {
@@ -53,22 +78,11 @@ pub(super) fn write(cuts: &Cuts, clip: &Clip, mute: bool) -> String {
         }
     };
 
-    // What stays is rounded outwards, so that no cut grows into a word.
-    let frames = |seconds: f64| seconds * timecode.rate.per_second();
-    let rounded = |time: Interval| {
-        [(frames(time.start) + 0.01) as u64, (frames(time.end) - 0.01).ceil() as u64]
-    };
-    let mut kept: Vec<_> = cuts.kept().map(rounded).collect();
-    kept.dedup_by(|later, earlier| {
-        let meets = later[0] <= earlier[1];
-        earlier[1] = if meets { later[1] } else { earlier[1] };
-        meets
-    });
     if mute && clip.has_video {
-        add("V", rounded(Interval { start: 0.0, end: cuts.duration() }), 0);
+        add("V", clip.frames_around(Interval { start: 0.0, end: cuts.duration() }), 0);
     }
     let mut record = 0;
-    for [start, end] in kept {
+    for [start, end] in clip.kept(cuts) {
         add(
             if clip.has_video && !mute { "AA/V" } else { "AA" },
             [start, end],

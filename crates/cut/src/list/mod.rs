@@ -12,7 +12,7 @@ use yodomi_transcript::Interval;
 use yodomi_transcript::encoding::decode;
 
 use crate::destination::extension;
-use crate::{Cut, Cuts, Error, FrameRate, Source};
+use crate::{Cut, Cuts, Error, FrameRate, LeftIn, Plan, Reason, Source};
 
 const MOST_BYTES: u64 = 1 << 26;
 /// How far past the end a cut may run, in seconds: people round that time up.
@@ -104,6 +104,27 @@ pub fn misfit(Interval { start, end }: Interval, duration: f64) -> Option<String
     } else {
         None
     }
+}
+
+/// Narrows a plan to what an EDL at `rate` would remove, which is whole frames.
+///
+/// # Errors
+/// If `source` is damaged.
+pub fn round_to_frames(
+    plan: &mut Plan,
+    source: &mut Source,
+    rate: Option<FrameRate>,
+) -> Result<(), Error> {
+    let (clip, mut cuts) = (edl::Clip::of(source, rate), Vec::new());
+    for cut in plan.cuts.as_slice().iter().cloned() {
+        match clip.frames_within(cut.time, plan.cuts.duration()) {
+            Some(time) => cuts.push(Cut { time, ..cut }),
+            None => plan.left_in.push(LeftIn { words: cut, reason: Reason::WithinFrame }),
+        }
+    }
+    plan.left_in.sort_by(|a, b| a.words.time.start.total_cmp(&b.words.time.start));
+    plan.cuts = source.cuts(cuts)?;
+    Ok(())
 }
 
 /// The text of a list. An EDL of `mute` cuts leaves gaps; its `rate` is by default the video's.

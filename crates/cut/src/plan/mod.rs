@@ -4,10 +4,11 @@ mod channels;
 mod edges;
 mod levels;
 
-use yodomi_audio::Recording;
+use std::collections::HashMap;
+
 use yodomi_transcript::Interval;
 
-use crate::{Cut, Cuts, Error, Joins};
+use crate::{Cut, Cuts, Error, Joins, Source};
 use channels::Channels;
 use edges::Edges;
 use levels::Levels;
@@ -67,6 +68,8 @@ pub enum Reason {
     TooLong,
     /// Their time has no length, as when they could not be found in the audio.
     Unheard,
+    /// They fill no whole frame, and an EDL cuts nothing less.
+    WithinFrame,
 }
 
 impl std::fmt::Display for Reason {
@@ -76,6 +79,7 @@ impl std::fmt::Display for Reason {
             Self::NoRoom => "a cut would touch the words beside it",
             Self::TooLong => "it is long enough to hide other words",
             Self::Unheard => "it was not found in the audio",
+            Self::WithinFrame => "it fills no whole frame of the EDL",
         })
     }
 }
@@ -84,11 +88,8 @@ impl std::fmt::Display for Reason {
 ///
 /// # Errors
 /// If the recording is damaged, or ends before the words do.
-pub fn plan(
-    recording: &mut Recording,
-    mut words: Vec<Word<'_>>,
-    joins: &Joins,
-) -> Result<Plan, Error> {
+pub fn plan(source: &mut Source, mut words: Vec<Word<'_>>, joins: &Joins) -> Result<Plan, Error> {
+    let recording = source.all_tracks()?;
     let duration = recording.duration()?;
     words.sort_by(|a, b| a.time.start.total_cmp(&b.time.start));
     if let Some(last) = words.last().filter(|last| last.time.start > duration + OVERSHOOT) {
@@ -100,7 +101,8 @@ pub fn plan(
         return Err(Error::File { name: recording.name().to_owned(), cause });
     }
     let levels = Levels::of(recording)?;
-    let mut left_in = spare_unsafe(&mut words, &levels);
+    let channels = Channels::of(&levels);
+    let mut left_in = spare_unsafe(&mut words, &levels, &channels);
     let kept = Kept::new(&words, duration, joins.crossfade / 2.0);
 
     let (mut cuts, mut reached) = (Vec::new(), 0.0_f64);
@@ -115,10 +117,19 @@ pub fn plan(
             left_in.push(LeftIn { words: run, reason: Reason::NoRoom });
             continue;
         };
+        // The edges have moved, perhaps into someone else's words.
+        if channels.overlap(steps.clone(), &[]) {
+            left_in.push(LeftIn { words: run, reason: Reason::Overlap });
+            continue;
+        }
         if !joins.mute {
             // The margins around the kept words are part of the pause too.
             let margins = AFTER_WORD + BEFORE_WORD + joins.crossfade;
-            steps = edges.with_spare_pause(steps, joins.max_pause - margins);
+            let wider = edges.with_spare_pause(steps.clone(), joins.max_pause - margins);
+            // A faint voice in another channel can pass for a pause.
+            if !channels.overlap(wider.clone(), &[]) {
+                steps = wider;
+            }
         }
         // Too little between two cuts would leave their crossfades no room.
         let start = seconds(steps.start);
@@ -130,11 +141,11 @@ pub fn plan(
         cuts.push(Cut { time, ..run });
     }
     left_in.sort_by(|a, b| a.words.time.start.total_cmp(&b.words.time.start));
-    Ok(Plan { cuts: Cuts::new(cuts, recording.sample_rate(), recording.frames()?), left_in })
+    Ok(Plan { cuts: source.cuts(cuts)?, left_in })
 }
 
 /// Turns the unwanted words that could take other speech with them into kept ones.
-fn spare_unsafe(words: &mut [Word<'_>], levels: &Levels) -> Vec<LeftIn> {
+fn spare_unsafe(words: &mut [Word<'_>], levels: &Levels, channels: &Channels) -> Vec<LeftIn> {
     let mut is_overlapped = vec![false; words.len()];
     // The word of each speaker that ends last, of those that are still being said.
     let mut speaking: Vec<usize> = Vec::new();
@@ -149,12 +160,14 @@ fn spare_unsafe(words: &mut [Word<'_>], levels: &Levels) -> Vec<LeftIn> {
             None => speaking.push(index),
         }
     }
-    let channels = Channels::of(levels);
+    let steps = |time: Interval| levels.index(time.start)..levels.index(time.end);
+    for (index, beside) in kept_beside(words) {
+        let beside: Vec<_> = beside.into_iter().flatten().map(steps).collect();
+        is_overlapped[index] |= channels.overlap(steps(words[index].time), &beside);
+    }
     let unwanted = words.iter_mut().zip(is_overlapped).filter(|(word, _)| word.unwanted.is_some());
     let spared = unwanted.filter_map(|(Word { time, unwanted, .. }, is_overlapped)| {
-        let reason = if is_overlapped
-            || channels.overlap(levels.index(time.start)..levels.index(time.end))
-        {
+        let reason = if is_overlapped {
             Reason::Overlap
         } else if time.end <= time.start {
             Reason::Unheard
@@ -165,6 +178,24 @@ fn spare_unsafe(words: &mut [Word<'_>], levels: &Levels) -> Vec<LeftIn> {
         Some(LeftIn { words: Cut { time: *time, label: unwanted.take()? }, reason })
     });
     spared.collect()
+}
+
+/// For each unwanted word, its index, and the times of its speaker's kept words before and after.
+fn kept_beside(words: &[Word<'_>]) -> Vec<(usize, [Option<Interval>; 2])> {
+    let mut found: Vec<(usize, [Option<Interval>; 2])> = Vec::new();
+    // Each speaker's last kept word, and the places in `found` that wait for the next.
+    let mut speakers: HashMap<_, (Option<Interval>, Vec<usize>)> = HashMap::new();
+    for (index, word) in words.iter().enumerate() {
+        let (last, waiting) = speakers.entry(word.speaker).or_default();
+        if word.unwanted.is_some() {
+            waiting.push(found.len());
+            found.push((index, [*last, None]));
+        } else if word.time.start < word.time.end {
+            *last = Some(word.time);
+            waiting.drain(..).for_each(|place| found[place].1[1] = *last);
+        }
+    }
+    found
 }
 
 /// The unwanted words, with neighbours joined.

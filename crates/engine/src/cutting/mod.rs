@@ -26,7 +26,7 @@ use std::path::{Path, PathBuf};
 use yodomi_clean::CleanOptions;
 pub use yodomi_cut::list::Format as ListFormat;
 pub use yodomi_cut::{Cut, Cuts, FrameRate, Joins, LeftIn, Reason};
-use yodomi_cut::{Destination, Plan, Source, Word, list};
+use yodomi_cut::{Destination, Plan, Source, Word, is_recording, list};
 use yodomi_features::Recording;
 use yodomi_formats::Document;
 pub use yodomi_transcript::Interval;
@@ -62,6 +62,10 @@ pub struct Outputs {
 }
 
 impl Outputs {
+    fn list_format(&self) -> Option<ListFormat> {
+        self.list_format.or_else(|| ListFormat::for_path(self.list.as_ref()?))
+    }
+
     /// Takes `path` for the recording, unless it is named as a cut list or a transcript.
     ///
     /// # Errors
@@ -108,7 +112,16 @@ impl Edit {
         Ok(Self { source, joins, plan, transcript: None, crosstalk: Vec::new() })
     }
 
-    /// Its sound, to listen to.
+    /// Leaves out the streams with these numbers, which are ffprobe's. Call it before anything else.
+    ///
+    /// # Errors
+    /// When there is no such stream, or no audio is left.
+    pub fn drop_streams(&mut self, streams: &[usize]) -> Result<(), Error> {
+        self.source.drop_streams(streams)?;
+        self.set_cuts(Vec::new())
+    }
+
+    /// The sound of its default track.
     pub fn recording(&mut self) -> &mut Recording {
         self.source.recording()
     }
@@ -119,7 +132,7 @@ impl Edit {
     }
 
     /// Labels a transcript, and gives it that. An engine that is [listening](crate::Engine::listening)
-    /// times the words in `channel`, and makes a transcript in `lang` if there is none.
+    /// times the words in `channel`, counted through all tracks, and makes a transcript in `lang` if there is none.
     /// Any other trusts the transcript's times.
     ///
     /// # Errors
@@ -133,7 +146,7 @@ impl Edit {
         lang: Option<crate::Lang>,
         options: &crate::Options,
     ) -> Result<(), Error> {
-        let recording = self.source.recording();
+        let recording = self.source.all_tracks()?;
         let Some(mut document) = transcript else {
             self.transcript = Some(engine.transcribe(recording, channel, lang, options)?);
             return Ok(());
@@ -163,7 +176,7 @@ impl Edit {
             speaker: Some("\0"),
             unwanted: None,
         }));
-        self.plan = yodomi_cut::plan(self.source.recording(), words, &self.joins)?;
+        self.plan = yodomi_cut::plan(&mut self.source, words, &self.joins)?;
         Ok(())
     }
 
@@ -190,6 +203,18 @@ impl Edit {
         Ok(())
     }
 
+    /// Narrows the cuts to whole frames if an EDL is all that will make them, so that
+    /// [`Edit::cuts`] and the transcript agree with what the editor does.
+    ///
+    /// # Errors
+    /// When the recording is damaged.
+    pub fn fit_to(&mut self, outputs: &Outputs) -> Result<(), Error> {
+        if outputs.recording.is_none() && outputs.list_format() == Some(ListFormat::Edl) {
+            list::round_to_frames(&mut self.plan, &mut self.source, outputs.frame_rate)?;
+        }
+        Ok(())
+    }
+
     /// The cuts.
     pub fn cuts(&self) -> &Cuts {
         &self.plan.cuts
@@ -208,7 +233,8 @@ impl Edit {
     /// Finds out, before any long work, whether the outputs can be written.
     ///
     /// # Errors
-    /// When one would replace an input or another output, or its format is unknown or unfit.
+    /// When one would replace an input or another output, or its format is unknown or would lose
+    /// a stream, or when text would replace a recording.
     pub fn check(&self, outputs: &Outputs) -> Result<(), Error> {
         let Outputs { recording, transcript, list, .. } = outputs;
         let mut taken: Vec<Destination> = Vec::new();
@@ -219,7 +245,12 @@ impl Edit {
             }
             taken.push(destination);
         }
-        Ok(recording.iter().try_for_each(|path| self.source.check_output(path))?)
+        if let Some(path) = [transcript, list].into_iter().flatten().find(|path| is_recording(path))
+        {
+            return Err(refusal(path, "this is a recording, which text never overwrites"));
+        }
+        let check = |path| self.source.check_output(path, &self.joins, &outputs.ffmpeg_options);
+        Ok(recording.as_deref().map_or(Ok(()), check)?)
     }
 
     /// Writes the outputs. The recording appears first, and only once nothing else can be refused.
@@ -230,9 +261,8 @@ impl Edit {
         self.check(outputs)?;
         let mut texts = Vec::new();
         if let Some(path) = &outputs.list {
-            let format = outputs.list_format.or(ListFormat::for_path(path));
-            let list = self.list(format.unwrap_or(ListFormat::Audacity), outputs.frame_rate);
-            texts.push((path, list.into_bytes()));
+            let format = outputs.list_format().unwrap_or(ListFormat::Audacity);
+            texts.push((path, self.list(format, outputs.frame_rate).into_bytes()));
         }
         if let Some(path) = &outputs.transcript {
             let document = timed(self.transcript.as_mut(), self.source.path())?;
