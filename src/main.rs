@@ -1,9 +1,9 @@
 //! The `yodomi` program.
 
-// Training frees and allocates its activations at every step; the system
-// allocator would hand those pages back to the kernel each time.
+mod allocator;
+
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 fn main() -> std::process::ExitCode {
     yodomi_cli::run(std::env::args_os()).into()
