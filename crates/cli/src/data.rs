@@ -8,8 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, Subcommand};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
-use yodomi_corpus::{Bundle, DataDir};
-use yodomi_features::Recording;
+use yodomi_corpus::{AudioSource, Bundle, DataDir};
 use yodomi_formats::{Output, Writer};
 use yodomi_train::Teacher;
 use yodomi_transcript::Utterance;
@@ -71,6 +70,21 @@ enum Job {
         #[arg(long, value_name = "NAME|PATH", required = true)]
         model: Vec<PathBuf>,
         /// Where to write it
+        #[arg(short, long, value_name = "DIR")]
+        output: PathBuf,
+        #[command(flatten)]
+        shard: ShardArgument,
+    },
+    /// Copy the annotated utterances that a model gets wrong, to train it on them
+    Mine {
+        dir: PathBuf,
+        /// A tagger, or a model that has one
+        #[arg(long, value_name = "NAME|PATH")]
+        model: PathBuf,
+        /// The share of the other utterances to copy too
+        #[arg(long, value_name = "SHARE", default_value_t = 0.0, value_parser = crate::removal::probability)]
+        others: f32,
+        /// Where to write them
         #[arg(short, long, value_name = "DIR")]
         output: PathBuf,
         #[command(flatten)]
@@ -144,20 +158,16 @@ pub fn run(arguments: Arguments) -> Result<()> {
             })
         }
         Job::Teach { dir, model, output, shard } => {
-            let mut teacher = Teacher::default();
-            for name in &model {
-                teacher.add(name, &yodomi_engine::model_bytes(name)?)?;
-            }
-            let mut bundle = Bundle::read(&dir)?;
-            protect(std::slice::from_ref(&dir), &output)?;
-            let all = &mut bundle.data.utterances;
-            let own = shard.or_whole().of_utterances(all);
-            *all = all.drain(own).collect();
-            teacher.label(&dir, &mut bundle.data)?;
-            match &Vec::from_iter(&bundle.data.utterances)[..] {
-                [] if shard.shard.is_some() => Ok(bundle.write_part(&[], &output).map(drop)?),
-                part => write(&bundle, part, &output, &[dir]),
-            }
+            let teacher = teacher_of(&model)?;
+            rewrite(&dir, &output, &shard, |data| Ok(teacher.label(&dir, data)?))
+        }
+        Job::Mine { dir, model, others, output, shard } => {
+            let teacher = teacher_of(&[model])?;
+            rewrite(&dir, &output, &shard, |data| {
+                let mistakes = teacher.mine(&dir, data, others)?;
+                log::info!("{}: {mistakes}", dir.display());
+                Ok(())
+            })
         }
         Job::Combine { dirs, prefix, output } => {
             ensure!(
@@ -204,14 +214,14 @@ fn validate(directory: &Path, read_audio: bool) -> Result<()> {
 /// Reads a directory, and fails after listing its faults if it has any.
 pub fn check(directory: &Path, read_audio: bool) -> Result<DataDir> {
     let data = DataDir::read(directory)?;
-    let duration = |path: &Path, channel: Option<usize>| {
-        let mut recording = Recording::open(path)?;
+    let duration = |source: &AudioSource, channel: Option<usize>| {
+        let mut recording = source.open()?;
         let (channels, wanted) = (recording.channels(), channel.unwrap_or(0) + 1);
         ensure!(channels == 1 || wanted <= channels, "it has no channel {wanted}, only {channels}");
         Ok(recording.duration()?)
     };
-    let faults = data.faults(directory, |path, channel| {
-        read_audio.then(|| duration(path, channel)).transpose().map_err(|e| format!("{e:#}"))
+    let faults = data.faults(directory, |source, channel| {
+        read_audio.then(|| duration(source, channel)).transpose().map_err(|e| format!("{e:#}"))
     })?;
     for fault in faults.iter().take(MOST_FAULTS_SHOWN) {
         log::error!("{fault}");
@@ -255,5 +265,33 @@ impl Choice {
         }
         kept.truncate(self.first.or(self.random).unwrap_or(usize::MAX));
         Ok(kept)
+    }
+}
+
+fn teacher_of(models: &[PathBuf]) -> Result<Teacher> {
+    let mut teacher = Teacher::default();
+    for name in models {
+        teacher.add(name, &yodomi_engine::model_bytes(name)?)?;
+    }
+    Ok(teacher)
+}
+
+/// Writes a shard of `dir` as `change` leaves it.
+fn rewrite(
+    dir: &Path,
+    output: &Path,
+    shard: &ShardArgument,
+    change: impl FnOnce(&mut DataDir) -> Result<()>,
+) -> Result<()> {
+    let inputs = [dir.to_owned()];
+    let mut bundle = Bundle::read(dir)?;
+    protect(&inputs, output)?;
+    let all = &mut bundle.data.utterances;
+    let own = shard.or_whole().of_utterances(all);
+    *all = all.drain(own).collect();
+    change(&mut bundle.data)?;
+    match &Vec::from_iter(&bundle.data.utterances)[..] {
+        [] if shard.shard.is_some() => Ok(bundle.write_part(&[], output).map(drop)?),
+        part => write(&bundle, part, output, &inputs),
     }
 }
