@@ -143,8 +143,8 @@ fn a_bad_temporary_folder_is_named() {
 fn runs_with_one_output_leave_each_other_alone() {
     let Some(folder) = folder() else { return };
     // At 20 times real time, each is still at work when the next begins.
-    let mut command = folder.command("a.wav --cuts cuts.txt -o b.mp3 --ffmpeg-options");
-    command.arg("-af arealtime=speed=20");
+    let mut command = folder.command("a.wav --cuts cuts.txt -o b.mp3");
+    command.args(["--ffmpeg-options", "-af arealtime=speed=20"]);
     let (before, mut runs) = (folder.file_count(), Vec::new());
     for _ in 0..3 {
         runs.push(command.spawn().unwrap());

@@ -79,10 +79,10 @@ fn a_picture_keeps_its_codec_profile_tag_and_fields() {
         ("mxf", "-c:v dnxhd -profile:v dnxhr_hqx -pix_fmt yuv422p10le"),
         ("webm", "-c:v libvpx-vp9 -c:a libopus"),
         ("webm", "-c:v libvpx -c:a libvorbis"),
-        ("ogg", "-c:v libtheora -c:a libvorbis"),
         ("mkv", "-vf setfield=bff -flags +ildct+ilme -c:a dca -strict -2 -ac 2"),
         ("ts", "-c:v mpeg2video -vf setfield=tff -flags +ildct+ilme -c:a ac3"),
         ("avi", "-c:v mpeg4 -tag:v XVID -c:a libmp3lame"),
+        ("ogg", "-c:v libtheora -c:a libvorbis"),
     ];
     assert_all_kept(&folder, &format!("{PICTURE} -i s.wav"), &cases);
 }

@@ -99,7 +99,7 @@ impl Window<'_> {
     /// Whether a phrase has far too few words for its time. A Japanese character is three bytes
     /// and about two letters.
     fn is_sparse(&self, Piece { frames, text }: &Piece) -> bool {
-        // Speech has a letter for every two or three frames of voice.
+        // In noise the voice stands in for the letters: speech has one in three frames, or more.
         let letters = self.letters(frames).max(self.heard.voiced(frames.clone()) / 6);
         letters > text.len() + 2 * MISSED_LETTERS
     }

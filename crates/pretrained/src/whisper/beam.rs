@@ -1,4 +1,4 @@
-//! The beam search for Whisper's likeliest transcript, with the reference implementation's settings.
+//! The beam search for Whisper's likeliest transcript.
 
 use super::decoder::Past;
 use super::{Decoding, Segment, Whisper, timestamps};
