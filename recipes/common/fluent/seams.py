@@ -46,18 +46,19 @@ def find(verbatim: list[str], edited: list[str]) -> Iterator[Seam]:
                 yield Seam(left + 1, right, mark_of(edited[edited_first + offset]))
 
 
-def transcripts(path: Path) -> tuple[list[str], list[str]]:
-    """A verbatim file's words, and those of the editor's version."""
-    edited = Path(*(re.sub("^verbatim", "nonverbatim", part) for part in path.parts))
-    return read_words(path), read_words(edited)
+def transcripts(edited: Path, folder: Path) -> tuple[list[str], list[str]]:
+    """The words of an edited file's verbatim namesake in `folder`, and its own."""
+    return read_words(next(folder.rglob(f"{edited.stem}.*nlp"))), read_words(edited)
 
 
-def edited_pairs(path: Path) -> Iterator[str]:
-    verbatim, edited = transcripts(path)
+def edited_pairs(verbatim: list[str], edited: list[str]) -> Iterator[str]:
     for start, end, mark in find(verbatim, edited):
         before, after = (
             [escape(word) for word in side if not FILLER.fullmatch(plain(word))]
-            for side in (verbatim[max(0, start - WORDS_AROUND) : start], verbatim[end:][:WORDS_AROUND])
+            for side in (
+                verbatim[max(0, start - WORDS_AROUND) : start],
+                verbatim[end:][:WORDS_AROUND],
+            )
         )
         fillers = [f"{{F {word.rstrip(',.?!:;…')}}}{mark_of(word)}" for word in verbatim[start:end]]
         closed = [*before[:-1], before[-1].rstrip(",.?!:;…") + mark]
@@ -69,7 +70,11 @@ def generated_pair(text: str, rng: random.Random) -> str:
     words = text.split()
     at = rng.choices(range(1, len(words)), [PAUSE_ODDS if mark_of(w) else 1 for w in words[:-1]])[0]
     marks = [(",", ","), (",", "."), (".", "."), ("", ","), ("", ".")]
-    weights = {"": [12, 2, 1, 2, 1], ",": [16, 2, 0.5, 1, 0.5], ".": [2, 8, 12, 0, 3]}
+    weights: dict[str, list[float]] = {
+        "": [12, 2, 1, 2, 1],
+        ",": [16, 2, 0.5, 1, 0.5],
+        ".": [2, 8, 12, 0, 3],
+    }
     own = mark_of(words[at - 1])
     left, right = rng.choices(marks, weights.get(own, weights[","]))[0]
     after = capitalised(words[at:]) if right == "." else words[at:]
@@ -79,11 +84,13 @@ def generated_pair(text: str, rng: random.Random) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("verbatim", type=Path, nargs="*", help="Rev's verbatim .nlp files")
+    parser.add_argument("edited", type=Path, nargs="*", help="Rev's clean-verbatim .nlp files")
+    parser.add_argument("--verbatim", type=Path, help="the folder of their verbatim versions")
     parser.add_argument("--fluent", type=Path, help="a data directory of fluent text")
     options = parser.parse_args()
-    for path in options.verbatim:
-        print(*edited_pairs(path), sep="\n")
+    for path in options.edited:
+        for pair in edited_pairs(*transcripts(path, options.verbatim)):
+            print(pair)
     if options.fluent:
         rng = random.Random(1)
         for line in (options.fluent / "text").read_text("utf-8").splitlines():

@@ -70,6 +70,7 @@ def repetition(grammar: Grammar) -> Words:
     end = rng.randint(start + 1, start + rng.choice([1, 1, 2, 3]))
     between = [filler(grammar) + rng.choice([",", ""])] if grammar.chance(0.25) else []
     is_content = sentence.tags[end - 1].startswith(("NN", "JJ", "RB", "CD", "UH", "VBG", "VBN"))
+    is_content &= words[end - 1] != "one"
     mark = rng.choice(BREAKS)
     # A content word or a whole phrase that is said twice without a break is as often meant.
     is_meant = is_content and not between and mark in ("", ",")
@@ -82,7 +83,9 @@ def repetition(grammar: Grammar) -> Words:
 def contraction(grammar: Grammar) -> Words:
     """It, it's here."""
     rng, words = grammar.rng, grammar.sentence().words
-    at = rng.choice([n for n, word in enumerate(words[:-2]) if re.split("['’]", word)[0] in CLITICS])
+    at = rng.choice(
+        [n for n, word in enumerate(words[:-2]) if re.split("['’]", word)[0] in CLITICS]
+    )
     subject = re.split("['’]", words[at])[0]
     if subject == words[at]:
         clitic = {"is": "s", "are": "re", "am": "m", "will": "ll", "have": "ve", "would": "d"}.get(
