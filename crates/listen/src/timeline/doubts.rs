@@ -23,6 +23,11 @@ pub(crate) fn is_passage(heard: &Heard, gap: &Gap) -> bool {
         || heard.voiced(frames) > MOST_STRAY_VOICE
 }
 
+/// Whether the word before or after a gap is one of the `guesses`.
+pub(super) fn is_beside(gap: usize, guesses: &[bool]) -> bool {
+    guesses[gap.saturating_sub(1)..guesses.len().min(gap + 1)].contains(&true)
+}
+
 impl Timeline<'_> {
     /// For each place in the order, whether its word is too unclear to be timed, as in loud noise.
     pub(super) fn guesses(&self, heard: &Heard) -> Vec<bool> {
@@ -39,8 +44,10 @@ impl Timeline<'_> {
 
     /// Warns of the gaps that are `passages` and the words that are `guesses`.
     pub(super) fn report(&self, recording: &str, passages: &[bool], guesses: &[bool]) {
-        let passages = self.gaps.iter().zip(passages).filter(|&(_, &is_passage)| is_passage);
-        if let Some(times) = list(passages.map(|(gap, _)| gap.end..gap.start).collect()) {
+        // Beside a guess, the speech in a gap may well be that word's.
+        let gaps = self.gaps.iter().enumerate();
+        let unwritten = gaps.filter(|&(gap, _)| passages[gap] && !is_beside(gap, guesses));
+        if let Some(times) = list(unwritten.map(|(_, gap)| gap.end..gap.start).collect()) {
             log::warn!(
                 "{recording}: the transcript has no words for the speech or music at {times}, \
                  so no filler is sought there"

@@ -49,8 +49,7 @@ impl Session<'_> {
         timeline.report(self.recording.name(), &passages, &guesses);
         let mut candidates = Vec::new();
         for (gap, Gap { sounds, .. }) in timeline.gaps.iter().enumerate() {
-            let beside = &guesses[gap.saturating_sub(1)..guesses.len().min(gap + 1)];
-            if !passages[gap] && !beside.contains(&true) {
+            if !passages[gap] && !doubts::is_beside(gap, &guesses) {
                 candidates.extend(fillers::candidates(&self.heard, gap, sounds, lang));
             }
         }
