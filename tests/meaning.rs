@@ -65,6 +65,11 @@ fn corrections_cues_negations_and_seams() {
 }
 
 #[test]
+fn more_of_the_same_kinds() {
+    assert_table("unseen.tsv", 0.9);
+}
+
+#[test]
 fn dictation() {
     assert_table("dictation.tsv", 0.9);
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# The built-in model en-open, which no non-commercial data touches. Copy EXP/en-open/tagger/model.safetensors
-# to data/en-open/ to build it in. First run stage 0 of ../ami/run.sh, with the same --data and without
+# The tagger that no non-commercial data touches, which ../fluent/run.sh makes into the built-in
+# model en-open. First run stage 0 of ../ami/run.sh, with the same --data and without
 # --audio. The teacher needs ../common/requirements-teacher.txt.
 #
 #   --disfl-qa DIR   github.com/google-research-datasets/Disfl-QA
@@ -58,7 +58,7 @@ if run_stage 3 "the tagger"; then
     --dev "$data/ami/dev" --dev "$data/disfl-qa/dev" -o "$models/tagger"
 fi
 
-if run_stage 4 "scores, without the guards and with them; on Switchboard too, if ../en/run.sh has prepared it"; then
+if run_stage 4 "scores, without the verdict and with it; on Switchboard too, if ../en/run.sh has prepared it"; then
   for set in {"$data"/{ami,swbd}/,"$sets"/{plain,written}-}{dev,test}; do
     [[ -d $set ]] || continue
     echo "# $set"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The built-in English model. Copy EXP/en/fused/model.safetensors to data/en/ to build it in.
+# The fused English model, which ../fluent/run.sh makes into the built-in one.
 # First run stages 0 to 2 of ../swbd/run.sh, ../swbd/local/run_channel.sh, and stages 0 and 1 of
 # ../en-open/run.sh, with the same --data and --exp, and without --audio.
 #
@@ -85,7 +85,7 @@ if run_stage 6 "the channel, and the fusion"; then
     --train="$sets"/{held-out,plain-held-out,timed-held-out,joined-held-out,generated-rest} "${dev[@]}" -o "$models/fused"
 fi
 
-if run_stage 7 "scores: the fused model, its tagger alone, and with the guards"; then
+if run_stage 7 "scores: the fused model, its tagger alone, and with the verdict"; then
   fused=(--model "$models/fused")
   for set in {"$sets"/{plain,joined}-,"$data"/{swbd-whole-words,swbd,ami}/}{dev,test} "$data/disfl-qa/dev" "$sets"/written-{dev,test}; do
     echo "# $set"

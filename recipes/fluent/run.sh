@@ -8,6 +8,7 @@
 #   --text DIR       where the repositories in ../common/fluent/sources.tsv are, or will be cloned
 #   --wordnet DIR    WordNet 3.0's data files, as in Debian's wordnet-base
 #   --rev DIR        github.com/revdotcom/speech-datasets, with rev16 and earnings22
+#   --disfl-qa DIR   github.com/google-research-datasets/Disfl-QA, for the scores
 #   --stage N, --stop-stage N, --data DIR, --exp DIR
 #
 # Stage 0 needs spaCy with its model en_core_web_sm.
@@ -17,6 +18,7 @@ model=en-open
 text=sources
 wordnet=/usr/share/wordnet
 rev=
+disfl_qa=
 # shellcheck source=recipes/common/recipe.sh
 . "$here/../common/recipe.sh"
 
@@ -25,8 +27,8 @@ mined=$data/mined/$model
 replay=$data/replay/$model
 models=$exp/$model
 case $model in
-en) start=$models/fused rounds=2 ;;
-en-open) start=$models/tagger rounds=3 ;;
+en) start=$models/fused stripped_rounds=1 ;;
+en-open) start=$models/tagger stripped_rounds=2 ;;
 *) die "--model must be en or en-open" ;;
 esac
 
@@ -57,6 +59,8 @@ if run_stage 0 "fluent text, generated corrections, and seams"; then
     make_text generate "$fluent/parsed.jsonl" -o "$fluent/spoken-$round" --lines "${lines[round]}" --seed $round
   done
   make_text generate "$fluent/parsed.jsonl" -o "$fluent/spoken-plain" --lines 80000 --seed 12 --plain
+  make_text generate "$fluent/parsed.jsonl" -o "$fluent/refrains" --lines 3000 --seed 13 --refrains
+  make_text generate "$fluent/parsed.jsonl" -o "$fluent/plain-refrains" --lines 800 --seed 14 --refrains --plain
   make_text generate "$fluent/parsed-0.jsonl" -o "$fluent/spoken-dev" --lines 3000 --seed 100
   make_text generate "$fluent/parsed-0.jsonl" -o "$fluent/spoken-0" --lines 30000 --seed 101
   make_text generate "$fluent/parsed-0.jsonl" -o "$fluent/spoken-plain-0" --lines 15000 --seed 102 --plain
@@ -95,23 +99,25 @@ if run_stage 2 "speech with the model's own soft labels, so that it forgets noth
   fi
 fi
 
-# The last round has plain copies of the speech, in place of stripping every example at random:
-# stripped prose looks like speech with repairs, and costs recall on a recogniser's output.
+# The first rounds strip any example of its punctuation at random. The last have plain copies of the
+# speech instead: stripped prose looks like speech with repairs, and costs recall on bare words.
 if [[ $model == en ]]; then
   speech=(--train="$replay"/{swbd,ami,calls} --train="$data"/{disfl-qa,synthetic}/train)
   last_speech=(--train="$replay"/{half-swbd,plain-swbd,ami,calls} --train="$data"/{disfl-qa,synthetic}/train)
+  ending=(--set training.learning-rate=0.0007 --set keep-init=0.2 --set "parts.ancestor=$start")
   dev=(--dev="$data"/{swbd,disfl-qa}/dev --dev "$data/en/plain-dev" --dev "$fluent/spoken-dev")
   held_out=(--train="$data"/en/{held-out,plain-held-out,timed-held-out})
 else
   speech=(--train="$replay"/{ami,ami,calls,meetings,consultations} --train="$data"/disfl-qa/{train,train})
   last_speech=("${speech[@]}" --train="$replay"/plain-{ami,calls,meetings,consultations})
+  ending=()
   dev=(--dev="$data"/{ami,disfl-qa}/dev --dev "$fluent/spoken-dev")
   held_out=(--train "$data/ami/dev" --train "$fluent/plain-ami-dev")
 fi
 
 if run_stage 3 "rounds of learning from mistakes, each on text that is new to the model"; then
   latest=$start
-  for ((round = 1; round <= rounds; round++)); do
+  for round in 1 2 3; do
     mine "written-$round" "$latest"
     mine "plain-$round" "$latest"
     if ((round == 1)); then
@@ -122,19 +128,20 @@ if run_stage 3 "rounds of learning from mistakes, each on text that is new to th
       mine "spoken-$round" "$latest" --others 0.2
       sets=(--train="$mined"/{spoken,written,written,plain}-"$round" --train "$mined/some-written")
     fi
-    if ((round < rounds)); then
+    if ((round <= stripped_rounds)); then
       sets+=("${speech[@]}" --set 'augmentation={plain=0.4, untidy=0.12, join=0.12}')
     else
       mine spoken-plain "$latest" --others 0.2
       sets+=("${last_speech[@]}" --train "$mined/spoken-plain")
     fi
+    ((round < 3)) || sets+=(--train="$fluent"/{,plain-}refrains "${ending[@]}")
     spread train "$here/conf/$model.toml" --init "$latest" "${sets[@]}" "${dev[@]}" --set "training.seed=$round" \
       -o "$models/round-$round"
     latest=$models/round-$round
   done
 fi
 
-proposer=$models/round-$rounds
+proposer=$models/round-3
 if run_stage 4 "the verifier, on data that no part has seen"; then
   if [[ $model == en ]]; then
     spread train "$here/../en/conf/fused.toml" --set "parts.tagger=$proposer" --set "parts.channel=$start" \
@@ -145,10 +152,13 @@ if run_stage 4 "the verifier, on data that no part has seen"; then
   fi
   for set in spoken-0 spoken-plain-0; do mine $set "$proposer" --others 0.15; done
   for set in written-0 plain-0; do mine $set "$proposer"; done
+  # The tagger has seen these, but nothing else shows how questions are corrected.
+  yodomi data subset "$data/disfl-qa/train" --first 3000 -o "$fluent/questions"
   edited="'$fluent/seams-edited.tsv'"
   spread train "$here/conf/$model-verifier.toml" --init "$proposer" --set "parts.lstm=$exp/lstm" \
     --set "parts.seams=['$fluent/seams-generated.tsv', $edited, $edited, $edited]" \
-    "${held_out[@]}" --train="$mined"/{spoken,spoken-plain,written,plain}-0 --dev "$fluent/spoken-dev" -o "$models/built-in"
+    "${held_out[@]}" --train "$fluent/questions" --train="$mined"/{spoken,spoken-plain,written,plain}-0 \
+    --dev "$fluent/spoken-dev" -o "$models/built-in"
 fi
 
 if run_stage 5 "the live tagger"; then
@@ -162,6 +172,8 @@ if run_stage 5 "the live tagger"; then
 fi
 
 if run_stage 6 "scores"; then
+  need_directory rev
+  need_directory disfl-qa
   measure() {
     "${PYTHON:-python3}" "$here/../../bench/meaning.py" --model "$models/built-in" "$@"
   }
@@ -170,6 +182,8 @@ if run_stage 6 "scores"; then
     measure cases "$here"/../../tests/cases/{meaning,lookalikes,dictation,unseen}.tsv
     measure prose "$fluent"/prose-{dev,test}{,-plain}.txt
     measure seams --verbatim "$rev/earnings22/transcripts" "${calls[@]:5}"
+    cut -d' ' -f2- "$data/disfl-qa/dev/text" | yodomi clean - --model "$models/built-in" >"$models/questions.txt"
+    "${PYTHON:-python3}" "$here/../en/local/restored.py" "$disfl_qa/dev.json" "$data/disfl-qa/dev/text" "$models/questions.txt"
     for set in {"$data"/{ami,swbd}/,"$data"/en/{plain,joined}-}{dev,test}; do
       [[ ! -d $set ]] || measure deleted "$set"
     done

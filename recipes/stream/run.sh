@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-# The built-in models for live speech. Copy EXP/stream/en/model.safetensors to data/en-stream/, and
-# EXP/stream/en-open/model.safetensors to data/en-open-stream/, to build them in.
+# The models for live speech, which ../fluent/run.sh makes into the built-in ones.
 # First run stages 0 to 2 of ../en-open/run.sh and stage 0 of ../en/run.sh, with the same --data.
 #
 #   --asr DIR   the *_increco.text files of github.com/dsg-bielefeld/deep_disfluency

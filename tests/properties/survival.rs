@@ -78,14 +78,15 @@ const TEMPLATES: &[(Format, &str, &str, &str)] = &[
 fn speech(random: &mut Random, format: Format, row: usize) -> String {
     let count = random.random_range(1..8);
     let words = (0..count).map(|_| *["we", "took", "the", "ferry", "Ely"].choose(random).unwrap());
-    let words = words.chain(["kept"]).enumerate();
+    let words: Vec<_> = words.chain(["kept"]).collect();
+    let numbered = words.iter().enumerate();
     match format {
-        Format::Ctm => words.map(|(at, word)| format!("um A {row}.{at} 0.1 {word}\n")).collect(),
-        Format::Rttm => words
+        Format::Ctm => numbered.map(|(at, word)| format!("um A {row}.{at} 0.1 {word}\n")).collect(),
+        Format::Rttm => numbered
             .map(|(at, word)| format!("LEXEME um 1 {row}.{at} 0.1 {word} lex uh <NA>\n"))
             .collect(),
         Format::Trn => "えと今日は東京".chars().take(count).chain(['駅']).collect(),
-        _ => words.map(|(_, word)| word).collect::<Vec<_>>().join(" "),
+        _ => words.join(" "),
     }
 }
 

@@ -68,6 +68,7 @@ fn what_would_lose_meaning_is_reported_with_its_reason_and_stays() {
              [ Some can, + some can't ].
              Don't [ go up -- + go down ].
              [ I can't pay, + {E sorry}, I can wait ].
+             we have [ tea + no ] coffee
              The box [ holds + {E no} ] apples.
              It took [ me, + {E actually no} time ].
              we aim at [ causing + {E no} harm ]",

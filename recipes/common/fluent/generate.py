@@ -75,6 +75,15 @@ def line(grammar: Grammar, shares: dict[Generator, float]) -> str:
     return text.upper() if grammar.chance(0.01) else text
 
 
+def refrain(grammar: Grammar, shares: dict[Generator, float]) -> str:
+    """One line several times over. In fluent text a refrain has no disfluency, and a model that
+    saw only those would find none in any."""
+    simple = {stumbles.hesitant: 40.0, stumbles.repetition: 40.0, stumbles.fragment: 10.0}
+    said = line(grammar, shares | simple)
+    copies = [said] * grammar.rng.choice([2, 2, 3, 3, 4, 6, 10])
+    return " ".join(line(grammar, shares) if grammar.chance(0.1) else copy for copy in copies)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parsed", type=Path, help="a file of parse.py")
@@ -82,10 +91,12 @@ def main() -> None:
     parser.add_argument("--lines", type=int, required=True)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--plain", action="store_true", help="write as a recogniser does")
+    parser.add_argument("--refrains", action="store_true", help="say each line several times")
     options = parser.parse_args()
     grammar = Grammar(options.parsed, random.Random(options.seed))
     rarer = {twin: SHARES[twin] / 4 for twin in NEED_PUNCTUATION if options.plain}
-    lines = (line(grammar, SHARES | rarer) for _ in range(options.lines))
+    make = refrain if options.refrains else line
+    lines = (make(grammar, SHARES | rarer) for _ in range(options.lines))
     write(
         options.output,
         f"spoken{options.seed}-",

@@ -167,10 +167,14 @@ fn moves_negation(finding: &Finding) -> bool {
     let gains_negation = line.gap(tokens.end).contains(',')
         && pairs().any(|(_, again)| is_negation(again))
         && !finding.words(tokens).any(is_negation);
-    (follows_negation || gains_negation)
-        && tokens.len() > 1
+    // In "tea no coffee" the "no" begins another item, and replaces nothing.
+    let precedes_no =
+        finding.next().eq_ignore_ascii_case("no") && !is_function_word(finding.last());
+    let moves = precedes_no || (follows_negation || gains_negation) && tokens.len() > 1;
+    moves
         && !is_repeated
-        && finding.interregnum.is_empty()
+        && !finding.is_announced()
+        && (precedes_no || finding.interregnum.is_empty())
 }
 
 /// Whether a correction would leave behind an article or preposition that its repair cannot
