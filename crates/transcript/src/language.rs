@@ -8,6 +8,8 @@ use crate::{Lang, Words, normal_form};
 /// The log odds at which a line is in another language, and those at which it is English.
 const FOREIGN: f32 = 7.0;
 const ENGLISH: f32 = -2.0;
+/// Some word must have these by itself, so that "Okay um" and spelled letters are not foreign.
+const FOREIGN_WORD: f32 = 2.0;
 /// At these, the rest of the line need not be read.
 const PLAINLY_ENGLISH: f32 = -12.0;
 /// What a hesitation before a comma says for English; and against it, one without its comma in
@@ -135,7 +137,7 @@ fn foreign_odds(text: &str) -> f32 {
     let is_cased = text.contains(char::is_uppercase) && text.contains(char::is_lowercase);
     let mut odds = [0.0; LANGUAGES];
     let best = |odds: &[f32; LANGUAGES]| odds[0] + odds[1..].iter().copied().fold(0.0, f32::max);
-    let mut previous = "";
+    let (mut previous, mut has_foreign_word) = ("", false);
     // A word that was broken off belongs to no language, nor does an address or a code.
     for written in text.split_whitespace().filter(|word| !word.ends_with('-') && !is_code(word)) {
         let parts = written.split(|c: char| !c.is_alphabetic() && !is_apostrophe(c));
@@ -154,25 +156,32 @@ fn foreign_odds(text: &str) -> f32 {
                     add_odds(word, 1.0, &mut odds);
                 }
                 false if is_repeated => {}
-                false => add_odds(word, if is_name { NAME_WEIGHT } else { 1.0 }, &mut odds),
+                false => {
+                    let own = add_odds(word, if is_name { NAME_WEIGHT } else { 1.0 }, &mut odds);
+                    has_foreign_word |= own >= FOREIGN_WORD && word.len() > 2;
+                }
             }
         }
         if best(&odds) < PLAINLY_ENGLISH {
             break;
         }
     }
-    best(&odds)
+    if has_foreign_word { best(&odds) } else { best(&odds).min(0.0) }
 }
 
-fn add_odds(word: &str, weight: f32, odds: &mut [f32; LANGUAGES]) {
-    let mut is_known = false;
+/// Returns the word's own odds in its likeliest language.
+fn add_odds(word: &str, weight: f32, odds: &mut [f32; LANGUAGES]) -> f32 {
+    let (mut is_known, mut shared, mut most) = (false, 0.0, 0.0);
     for (language, nats) in yodomi_languages::odds(normal_form(word).bytes()) {
         odds[language] += weight * nats;
         is_known = true;
+        if language == 0 { shared = nats } else { most = nats.max(most) }
     }
     if !is_known && word.contains(|c: char| !c.is_ascii() && c.is_alphabetic() && is_latin(c)) {
         odds[0] += weight * ACCENTED;
+        return ACCENTED;
     }
+    shared + most
 }
 
 fn is_latin(c: char) -> bool {
@@ -211,6 +220,9 @@ mod tests {
                 "7 7 2",
                 "we met Нина Иванова",
                 "Um so uh",
+                "Um",
+                "Okay um",
+                "A L I M A.",
                 "send memo um finance team",
                 "José Núñez, uh, room 4",
                 "the café in Los Angeles",
