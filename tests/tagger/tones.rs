@@ -14,7 +14,7 @@ pub const WORDS_PER_LINE: usize = 4;
 
 pub const CONFIG: &str = r#"
 system = "tagger"
-training = { epochs = 12, batch-tokens = 16, learning-rate = 0.01 }
+training = { epochs = 10, batch-tokens = 16, learning-rate = 0.01 }
 augmentation = { warp-bins = 0.2, forget-word = 0.001 }
 
 [tagger]
